@@ -1,0 +1,37 @@
+// Package spell finds the word that a mistyped one was meant to be.
+package spell
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+)
+
+// Nearest returns the known word that is closest to word in any letter case,
+// or "" if none is close: one edit away, or two for words of six bytes or more.
+func Nearest(word string, known []string) string {
+	word = strings.ToLower(word)
+	nearest, limit := "", 1
+	if len(word) >= 6 {
+		limit = 2
+	}
+	for _, candidate := range known {
+		if len(word) > len(candidate)+limit || len(candidate) > len(word)+limit {
+			continue
+		}
+		if d := levenshtein.ComputeDistance(word, strings.ToLower(candidate)); d <= limit {
+			nearest, limit = candidate, d-1
+		}
+	}
+	return nearest
+}
+
+// Unknown returns the error for a word that is not among the known ones. It
+// names the likely word or, failing that, all of them.
+func Unknown(what, word string, known []string) error {
+	if nearest := Nearest(word, known); nearest != "" {
+		return fmt.Errorf("unknown %s %q: did you mean %q?", what, word, nearest)
+	}
+	return fmt.Errorf("unknown %s %q: use one of %s", what, word, strings.Join(known, ", "))
+}

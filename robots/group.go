@@ -1,0 +1,126 @@
+package robots
+
+import (
+	"slices"
+	"strings"
+	"time"
+)
+
+// Group is all that a file says to one name: RFC 9309 combines the groups that
+// repeat it. A nil Group allows everything. The fields are for reading only.
+type Group struct {
+	// Name and Line are those of the first User-agent line that has the name.
+	Name string
+	Line int
+	// Spelled is false if the name is only a fragment that Google's cut leaves:
+	// "Microsoft" of "Microsoft URL Control", or "MJ" of "MJ12bot".
+	Spelled bool
+	// CrawlDelay is 0 if there is none, and the shortest if there are several.
+	CrawlDelay time.Duration
+
+	file    *File
+	tries   []*trie // by RFC 9309
+	meant   []*trie // by the author's reading: see block
+	noindex [][]string
+}
+
+// Result is the answer for one target.
+type Result struct {
+	Allowed bool
+	// Rule decided it. It is nil if no rule matches.
+	Rule *Rule
+}
+
+func (g *Group) add(t *trie, meant bool) {
+	if n := len(g.tries); n == 0 || g.tries[n-1] != t {
+		g.tries = append(g.tries, t)
+	}
+	if n := len(g.meant); meant && (n == 0 || g.meant[n-1] != t) {
+		g.meant = append(g.meant, t)
+	}
+}
+
+func (g *Group) extend(delay time.Duration, noindex []string) {
+	g.CrawlDelay = shorter(g.CrawlDelay, delay)
+	if len(noindex) > 0 {
+		g.noindex = append(g.noindex, noindex)
+	}
+}
+
+// Noindex returns the patterns of the group's Noindex lines.
+func (g *Group) Noindex() []string { return slices.Concat(g.noindex...) }
+
+// Match answers as a crawler does, for a path with its query: the longest
+// pattern that matches decides, and Allow wins a tie.
+func (g *Group) Match(target string) Result {
+	if g == nil {
+		return Result{Allowed: true}
+	}
+	return g.match(g.tries, normalize(target))
+}
+
+func (g *Group) match(tries []*trie, target string) Result {
+	var best score
+	for _, t := range tries {
+		best = t.best(target, best)
+	}
+	if best == 0 {
+		return Result{Allowed: true}
+	}
+	return Result{Allowed: best.allows(), Rule: &g.file.rules[best.index()]}
+}
+
+// Judge answers as a server must before it refuses a request. It departs from
+// [Group.Match] in two ways. Where groups are joined by accident, a target is
+// disallowed only if RFC 9309's reading and the author's both say so. And
+// another spelling of a disallowed path, such as //private/x, is disallowed.
+func (g *Group) Judge(t Target) Result {
+	if g == nil {
+		return Result{Allowed: true}
+	}
+	sent := g.bothReadings(t.sent)
+	if !sent.Allowed || t.clean == t.sent {
+		return sent
+	}
+	// "Allow: /a%2Fb" allows that very spelling, whatever holds for /a/b.
+	if sent.Rule != nil && !t.climbs {
+		if spelled := ParseTarget(strings.TrimSuffix(sent.Rule.Pattern, "$")); spelled.clean != spelled.sent {
+			return sent
+		}
+	}
+	if clean := g.bothReadings(t.clean); !clean.Allowed {
+		return clean
+	}
+	return sent
+}
+
+func (g *Group) bothReadings(target string) Result {
+	r := g.match(g.tries, target)
+	if r.Allowed || len(g.meant) == len(g.tries) {
+		return r
+	}
+	return g.match(g.meant, target)
+}
+
+// Affords reports whether judging t is cheap enough for a server to do for any
+// client. It always is for a target of up to [AlwaysAffordable] bytes, and for
+// a group without wildcards.
+func (g *Group) Affords(t Target) bool {
+	if g == nil || len(t.sent) <= AlwaysAffordable {
+		return true
+	}
+	wild := 0
+	for _, trie := range g.tries {
+		wild += trie.wildBytes
+	}
+	return len(t.sent) <= longestAffordable(wild)
+}
+
+// AlwaysAffordable is the length of target that every group affords.
+const AlwaysAffordable = 8 << 10
+
+// longestAffordable keeps the worst case of a match, the target's length times
+// the pattern bytes after wildcards, within 2^27 steps.
+func longestAffordable(wildBytes int) int {
+	return max(AlwaysAffordable, 1<<27/max(wildBytes, 1))
+}

@@ -1,0 +1,154 @@
+package robots
+
+import (
+	"net/url"
+	"path"
+	"strconv"
+	"strings"
+)
+
+// Target is the path and query of a request, in the two spellings that a
+// server has to judge.
+type Target struct {
+	sent   string // as RFC 9309 compares it
+	clean  string // as a file server finds it: decoded, without dot segments or doubled slashes
+	climbs bool   // the path has a ".." segment
+}
+
+// ParseTarget takes a path with its query, as it stands in a request line.
+func ParseTarget(raw string) Target {
+	if isPlain(raw) {
+		return Target{sent: raw, clean: raw}
+	}
+	sent := normalize(raw)
+	encoded, query, _ := strings.Cut(sent, "?")
+	decoded, err := url.PathUnescape(encoded)
+	if err != nil {
+		decoded = encoded
+	}
+	cleaned := path.Clean(decoded)
+	if strings.HasSuffix(decoded, "/") && cleaned != "/" {
+		cleaned += "/"
+	}
+	clean := normalize(reescape.Replace(cleaned))
+	if query != "" {
+		clean += "?" + query
+	}
+	return Target{sent, clean, strings.Contains(decoded+"/", "/../")}
+}
+
+// reescape keeps a decoded path from being decoded twice or read as a query.
+var reescape = strings.NewReplacer("%", "%25", "?", "%3F")
+
+// Path returns the cleaned path, without the query.
+func (t Target) Path() string {
+	if at := strings.IndexByte(t.clean, '?'); at >= 0 {
+		return t.clean[:at]
+	}
+	return t.clean
+}
+
+// String returns the target as it was sent, in printable ASCII.
+func (t Target) String() string { return t.sent }
+
+// RequestTarget returns the path and query that a client sends for a URL. A
+// path is returned as it is, less its fragment.
+func RequestTarget(rawURL string) string {
+	target, _, _ := strings.Cut(rawURL, "#")
+	if scheme, rest, ok := strings.Cut(target, "://"); ok && !strings.ContainsAny(scheme, "/?") {
+		target = rest[strings.IndexAny(rest+"/", "/?"):]
+	}
+	if !strings.HasPrefix(target, "/") {
+		return "/" + target
+	}
+	return target
+}
+
+// The classes of a byte in a URL. Any other byte is always percent-encoded.
+const (
+	literal    = 1 << iota // stands for itself
+	unreserved             // is the same when percent-encoded
+	slash
+	afterSlash // makes the path unclean, or may, when it follows a slash
+)
+
+var classes = func() (table [256]uint8) {
+	for _, c := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._~" {
+		table[c] = literal | unreserved
+	}
+	// The reserved bytes, less those that mean something in a pattern: * $ #
+	for _, c := range ":/?[]@!&'()+,;=" {
+		table[c] = literal
+	}
+	table['/'] |= slash | afterSlash
+	table['.'] |= afterSlash
+	return table
+}()
+
+// isPlain reports whether raw is certain to be both normal and clean.
+func isPlain(raw string) bool {
+	if raw == "" || raw[0] != '/' || raw[len(raw)-1] == '?' {
+		return false
+	}
+	all, unclean, previous := uint8(literal), uint8(0), uint8(0)
+	for i := range len(raw) {
+		class := classes[raw[i]]
+		all &= class
+		unclean |= previous << 1 & class
+		previous = class
+	}
+	return all != 0 && unclean&afterSlash == 0
+}
+
+func isLiteral(s string) bool {
+	all := uint8(literal)
+	for ; len(s) >= 4; s = s[4:] {
+		all &= classes[s[0]] & classes[s[1]] & classes[s[2]] & classes[s[3]]
+	}
+	for i := range len(s) {
+		all &= classes[s[i]]
+	}
+	return all != 0
+}
+
+// normalize puts a target into the form that RFC 9309, section 2.2.2, compares.
+func normalize(target string) string {
+	if target == "" || target[0] != '/' {
+		target = "/" + target
+	}
+	if isLiteral(target) {
+		return target
+	}
+	normal, _ := encode(target, false)
+	return normal
+}
+
+// encode decodes escaped unreserved bytes, writes other escapes in upper case,
+// and escapes every byte that cannot stand for itself. length is that of the
+// result as Google counts it, which escapes no ASCII.
+func encode(s string, keepWildcards bool) (normal string, length int) {
+	const hex = "0123456789ABCDEF"
+	var buf [256]byte
+	out, grown := buf[:0], 0
+	for i := 0; i < len(s); i++ {
+		c := s[i]
+		bare := classes[c]&literal != 0 || c == '%' || c == '*' && keepWildcards
+		if c == '%' && i+2 < len(s) {
+			if v, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil {
+				c, bare = byte(v), classes[v]&unreserved != 0
+				i += 2
+			}
+		} else if !bare && c < 0x80 {
+			grown += 2
+		}
+		if bare {
+			out = append(out, c)
+		} else {
+			out = append(out, '%', hex[c>>4], hex[c&15])
+		}
+	}
+	if string(out) != s {
+		s = string(out)
+	}
+	return s, len(s) - grown
+}
