@@ -6,8 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	plain "github.com/caddyrobots/caddy-robots/internal/text"
 )
 
 // MaxSize is the size in bytes of the largest file that [Read] accepts.
@@ -28,10 +27,10 @@ func Read(r io.Reader) (string, error) {
 	if len(data) > MaxSize {
 		return "", ErrTooLarge
 	}
-	if !bytes.HasPrefix(data, []byte(bom)) {
-		data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	if bytes.HasPrefix(data, []byte(bom)) {
+		return string(data), nil
 	}
-	return string(data), err
+	return plain.Decode(data), nil
 }
 
 // ReadStrict is [Read] for a file that someone saved as their robots.txt: it

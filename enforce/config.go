@@ -1,0 +1,99 @@
+package enforce
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+// Config is what an operator says of one site, beside its starting file.
+// A "who" is a robots.txt name, "*", or a purpose.
+type Config struct {
+	// Rules for every crawler. They are written into "*" and every named group.
+	Rules
+
+	// Who gets "Disallow: /" in place of what the starting file gave them.
+	Deny []string `json:"deny,omitempty"`
+	// Plain robots.txt groups. For its names, each replaces the starting file's.
+	Groups []Group `json:"groups,omitempty"`
+	// URLs or paths. A path becomes an absolute URL on the requested host.
+	Sitemaps []string `json:"sitemaps,omitempty"`
+	// The key=value pairs of a Content-Signal line.
+	ContentSignals []string `json:"content_signals,omitempty"`
+
+	// X-Robots-Tag directives, by path.
+	Tags []robots.TagRule `json:"tags,omitempty"`
+	// Turns the starting file's Noindex lines into X-Robots-Tag headers.
+	NoindexLines bool `json:"noindex_lines,omitempty"`
+
+	// What a disallowed request gets. Default: status 403.
+	Action Action `json:"action,omitzero"`
+	// Purposes to hold to "*", beside crawlers.
+	Bind []string `json:"bind,omitempty"`
+	// Addresses, CIDR ranges, names, purposes and path patterns that are never refused.
+	Exempt []string `json:"exempt,omitempty"`
+	// "label" checks who crawlers really are, and "block" also refuses impostors.
+	Verify string `json:"verify,omitempty"`
+	// The operator's own limits.
+	Rates []Rate `json:"rates,omitempty"`
+	// Paths that ban whoever fetches them.
+	Traps []Trap `json:"traps,omitempty"`
+}
+
+// The values of Config.Verify.
+const (
+	VerifyLabel = "label"
+	VerifyBlock = "block"
+)
+
+// Rules is the body of a robots.txt group.
+type Rules struct {
+	Allow      []string `json:"allow,omitempty"`
+	Disallow   []string `json:"disallow,omitempty"`
+	CrawlDelay Duration `json:"crawl_delay,omitempty"`
+}
+
+// Group is a robots.txt group. One without rules allows everything.
+type Group struct {
+	Who []string `json:"who"`
+	Rules
+}
+
+// Action says how requests are refused.
+type Action struct {
+	// Refuse nothing: only label, log and count.
+	Tag bool `json:"tag,omitempty"`
+	// Default: 403.
+	Status int `json:"status,omitempty"`
+	// Default: a short text that names the rule.
+	Body string `json:"body,omitempty"`
+}
+
+// Rate allows each bot that it selects Count requests in each period.
+type Rate struct {
+	Who   string   `json:"who"`
+	Count int      `json:"count"`
+	Per   Duration `json:"per"`
+}
+
+// Trap is a path that is disallowed for all, and bans whoever fetches it anyway.
+type Trap struct {
+	Pattern string `json:"pattern"`
+	// How long the ban lasts. Default: 24h.
+	Ban Duration `json:"ban,omitempty"`
+}
+
+// Duration is a [time.Duration] that JSON gives in nanoseconds, or as a string such as "1m30s".
+type Duration time.Duration
+
+// UnmarshalJSON implements [json.Unmarshaler].
+func (d *Duration) UnmarshalJSON(data []byte) error {
+	var text string
+	if json.Unmarshal(data, &text) != nil {
+		return json.Unmarshal(data, (*int64)(d))
+	}
+	parsed, err := time.ParseDuration(text)
+	*d = Duration(parsed)
+	return err
+}

@@ -1,0 +1,104 @@
+package enforce
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
+	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/internal/spell"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+// Request is the facts of a request.
+type Request struct {
+	Method, Host, UserAgent string
+	Target                  robots.Target
+	// Client is whom the User-Agent, or a valid signature, names.
+	Client   bots.Client
+	Identity identity.Identity
+	Address  identity.Address
+	// Header is read only on a trap's path, and may be nil.
+	Header http.Header
+	// Outer is the policy that has passed the request already, on a site that has several.
+	Outer *Policy
+}
+
+// State is what requests leave behind for later ones.
+type State struct {
+	Limiter pace.Limiter
+	Bans    *pace.Bans
+	Now     func() time.Time
+}
+
+// Verdict is what a policy says of a request.
+type Verdict uint8
+
+// The verdicts.
+const (
+	Allowed Verdict = iota
+	Disallowed
+	Throttled
+	Banned
+)
+
+var verdictNames = []string{"allowed", "disallowed", "throttled", "banned"}
+
+func (v Verdict) String() string { return verdictNames[v] }
+
+// MarshalText implements [encoding.TextMarshaler].
+func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil }
+
+// ParseVerdict reads a verdict's name.
+func ParseVerdict(word string) (Verdict, error) {
+	if i := slices.Index(verdictNames, strings.ToLower(word)); i >= 0 {
+		return Verdict(i), nil
+	}
+	return Allowed, spell.Unknown("verdict", word, verdictNames)
+}
+
+// Reason is the rule that decided, in two parts so that it costs nothing until it is read.
+type Reason struct{ Kind, Pattern string }
+
+// The kinds of reason.
+const (
+	ByAllow    = "Allow"
+	ByDisallow = "Disallow"
+	ByTrap     = "trap"
+	ByDelay    = "Crawl-delay"
+	ByRate     = "rate"
+	ByVerify   = "verify block"
+	ByLength   = "URL too long"
+	ByExempt   = "exempt"
+)
+
+// String gives "Disallow: /admin/", say, or "" if no rule matched.
+func (r Reason) String() string {
+	if r.Pattern == "" {
+		return r.Kind
+	}
+	return r.Kind + ": " + r.Pattern
+}
+
+// Decision is what a request gets.
+type Decision struct {
+	Client   bots.Client
+	Identity identity.Identity
+	Verdict  Verdict
+	Reason   Reason
+	// Group is the one that binds the client, or nil.
+	Group *robots.Group
+	// Line is that of the deciding rule in the served file, or 0.
+	Line int
+	// Status is that of the refusal. It is 0 if the request goes on.
+	Status int
+	// RetryAfter is set for a throttled request.
+	RetryAfter time.Duration
+	// Tags is for reading only.
+	Tags robots.Directives
+	// NewBan is the ban that this request brought about, if any.
+	NewBan *pace.Ban
+}

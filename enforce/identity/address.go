@@ -1,0 +1,76 @@
+package identity
+
+import (
+	"net/http"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// Address is where a request came from.
+type Address struct {
+	IP netip.Addr
+	// Proxy is set if IP is not the client's own, but that of a proxy before it.
+	Proxy bool
+}
+
+// clientHeaders are those in which CDNs name the client that they act for.
+var clientHeaders = []string{"Cf-Connecting-Ip", "True-Client-Ip", "Fastly-Client-Ip"}
+
+// AddressOf returns the address of a client. peer is the other end of the
+// connection, and client is what its forwarding headers say if it is trusted.
+func AddressOf(peer, client string, trusted bool, h http.Header) Address {
+	a := Address{IP: ParseAddr(client)}
+	has := func(name string) bool { return len(h[name]) > 0 }
+	switch chain := h["X-Forwarded-For"]; {
+	case !trusted:
+		a.Proxy = len(chain) > 0 || has("Forwarded") || has("X-Real-Ip") || slices.ContainsFunc(clientHeaders, has)
+	case client == peer:
+		a.Proxy = true // it named no client
+	case len(chain) > 0:
+		// Addresses before the client's were either made up by it, or it is a CDN
+		// in front of the trusted proxy. A CDN leaves other marks too.
+		if first, _, _ := strings.Cut(chain[0], ","); ParseAddr(strings.TrimSpace(first)) != a.IP {
+			vouches := func(name string) bool { return ParseAddr(h.Get(name)) == a.IP }
+			marked := has("Via") || has("Cdn-Loop") || has("X-Real-Ip") || slices.ContainsFunc(clientHeaders, has)
+			a.Proxy = marked && !slices.ContainsFunc(clientHeaders, vouches)
+		}
+	}
+	return a
+}
+
+// ParseAddr returns an address in its plain form, or the zero one.
+func ParseAddr(text string) netip.Addr {
+	addr, _ := netip.ParseAddr(text)
+	return addr.Unmap().WithZone("")
+}
+
+var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
+
+// IsPublic reports whether the address is a client's own on the Internet, so
+// that something can be concluded from it.
+func (a Address) IsPublic() bool {
+	return !a.Proxy && a.IP.IsGlobalUnicast() && !a.IP.IsPrivate() && !sharedAddressSpace.Contains(a.IP)
+}
+
+// Network returns the block that one party most likely holds: a /24 or a /48.
+func (a Address) Network() netip.Prefix {
+	bits := 48
+	if a.IP.Is4() {
+		bits = 24
+	}
+	network, _ := a.IP.Prefix(bits)
+	return network
+}
+
+// ParsePrefix reads a CIDR range or a single address.
+func ParsePrefix(text string) (netip.Prefix, error) {
+	if addr := ParseAddr(text); addr.IsValid() {
+		return netip.PrefixFrom(addr, addr.BitLen()), nil
+	}
+	prefix, err := netip.ParsePrefix(text)
+	if addr := prefix.Addr(); addr.Is4In6() && prefix.Bits() >= 96 {
+		prefix = netip.PrefixFrom(addr.Unmap(), prefix.Bits()-96)
+	}
+	return prefix.Masked(), err
+}

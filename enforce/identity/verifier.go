@@ -1,0 +1,191 @@
+package identity
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/refresh"
+)
+
+// MaxWait is the longest that a request waits for look-ups.
+const MaxWait = time.Second
+
+// Ranges replaces the catalogue's ways to check one bot's address.
+type Ranges struct {
+	Name string `json:"name"`
+	// Sources are CIDR ranges, addresses, URLs of feeds and paths of files.
+	Sources []string `json:"sources"`
+}
+
+// Signer takes the Web Bot Auth signatures of an origin as one bot's.
+type Signer struct {
+	Name   string `json:"name"`
+	Origin string `json:"origin"`
+	// KeysFile holds a JWK Set. Default: the origin's key directory, fetched hourly.
+	KeysFile string `json:"keys_file,omitempty"`
+}
+
+// Verifier checks identities. It makes no request until a bot that needs one calls.
+type Verifier struct {
+	dns     *DNS
+	now     func() time.Time
+	builtin map[string]*ways // by the catalogue's name
+	own     []namedWays
+	signers []signer
+}
+
+type namedWays struct {
+	name string
+	*ways
+}
+
+type signer struct {
+	Signer
+	keys *refresh.Source[keySet]
+}
+
+// NewVerifier returns a verifier that knows the catalogue's ways and the
+// operator's. It reads the files among those.
+func NewVerifier(lease *refresh.Lease, dns *DNS, ranges []Ranges, signers []Signer) (*Verifier, error) {
+	v := &Verifier{dns: dns, now: dns.now}
+	var catalogued []Signer
+	v.builtin, catalogued = builtinWays(lease)
+
+	sources := map[string][]string{}
+	for _, r := range ranges {
+		name := strings.ToLower(r.Name)
+		sources[name] = append(sources[name], r.Sources...)
+	}
+	for name, all := range sources {
+		w, err := openWays(lease, all)
+		if err != nil {
+			return nil, fmt.Errorf("ranges of %s: %w", name, err)
+		}
+		v.own = append(v.own, namedWays{name, w})
+	}
+	for _, s := range slices.Concat(signers, catalogued) {
+		var err error
+		if s.Origin, err = ParseOrigin(s.Origin); err != nil {
+			return nil, fmt.Errorf("signer %s: %w", s.Name, err)
+		}
+		if slices.ContainsFunc(v.signers, func(own signer) bool { return own.Origin == s.Origin }) {
+			continue
+		}
+		keys := refresh.Open(lease, keysKind, cmp.Or(s.KeysFile, s.Origin+directoryPath))
+		if err := keys.ReadFile(); err != nil {
+			return nil, fmt.Errorf("signer %s: %w", s.Name, err)
+		}
+		v.signers = append(v.signers, signer{s, keys})
+	}
+	return v, nil
+}
+
+// Claim is what there is to check of a request.
+type Claim struct {
+	Client  bots.Client
+	Address Address
+	// Signed is nil unless the request has a signature.
+	Signed *Message
+	// Wait allows up to [MaxWait] for look-ups. Without it they run in the
+	// background, for later requests.
+	Wait bool
+}
+
+// Verify returns the identity of the claim's client. signer is the name of the
+// bot whose valid signature the request has, whatever its User-Agent says.
+func (v *Verifier) Verify(c *Claim) (id Identity, signer string) {
+	var deadline <-chan time.Time
+	for {
+		id, signer, pending := v.verify(c)
+		if !c.Wait || pending == [3]<-chan struct{}{} {
+			return id, signer
+		}
+		if deadline == nil {
+			deadline = time.After(MaxWait)
+		}
+		select {
+		case <-pending[0]:
+		case <-pending[1]:
+		case <-pending[2]:
+		case <-deadline:
+			return id, signer
+		}
+	}
+}
+
+// verify answers from what is known now, and returns the look-ups that may change that.
+func (v *Verifier) verify(c *Claim) (id Identity, signer string, pending [3]<-chan struct{}) {
+	now := v.now()
+	keysMissing := false
+	if c.Signed != nil {
+		if signer, keysMissing, pending[0] = v.signerOf(c, now); signer != "" {
+			return Verified, signer, [3]<-chan struct{}{}
+		}
+	}
+	if c.Client.Purpose == bots.Human {
+		return Unchecked, "", pending
+	}
+	w := v.waysOf(c.Client)
+	if w == nil || c.Address.Proxy {
+		return Unverified, "", pending
+	}
+	if !c.Address.IsPublic() {
+		// Only the operator's own word can vouch for a private address.
+		if w.fixed != nil && w.fixed.Contains(c.Address.IP) {
+			return Verified, "", pending
+		}
+		return Unverified, "", pending
+	}
+	id, pending[1] = w.inRanges(c.Address.IP, now)
+	if id != Verified && w.hosts != "" {
+		var byDNS Identity
+		byDNS, pending[2] = v.dns.check(question{c.Address.IP, w.hosts}, now)
+		id = either(id, byDNS)
+	}
+	switch {
+	case id == Verified:
+		return id, "", [3]<-chan struct{}{}
+	case w.partial || keysMissing:
+		return Unverified, "", pending
+	}
+	return id, "", pending
+}
+
+func (v *Verifier) waysOf(c bots.Client) *ways {
+	for _, own := range v.own {
+		if strings.EqualFold(own.name, c.Name) {
+			return own.ways
+		}
+	}
+	return v.builtin[c.Name]
+}
+
+// signerOf returns the bot that signed a request. Keys are only ever those of
+// known signers: a Signature-Agent chooses among them, and is never fetched.
+func (v *Verifier) signerOf(c *Claim, now time.Time) (name string, keysMissing bool, pending <-chan struct{}) {
+	for _, sig := range c.Signed.signatures(now) {
+		for _, s := range v.signers {
+			claimed := strings.EqualFold(s.Name, c.Client.Name)
+			if sig.origin != s.Origin && (sig.origin != "" || s.KeysFile == "" && !claimed) {
+				continue
+			}
+			s.keys.Start()
+			tried := isClosed(s.keys.Tried())
+			keys, _ := s.keys.Get()
+			key, known := keys[sig.keyID]
+			if known && key.verifies(sig, now) {
+				return s.Name, false, nil
+			}
+			// A key that is not known may be newer than the copy of the directory.
+			keysMissing = keysMissing || claimed && !known
+			if keys == nil && !tried {
+				pending = s.keys.Tried()
+			}
+		}
+	}
+	return "", keysMissing, pending
+}

@@ -1,0 +1,150 @@
+// Package enforce decides what a request gets. [Policy.Decide] is the one
+// function that does: the handler, the commands, the console and the log replay
+// all call it.
+package enforce
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+// Policy is a served robots.txt with all that is needed to enforce it. It is
+// immutable and safe for concurrent use.
+type Policy struct {
+	*Settings
+	catalogue *bots.Catalogue
+	start     string
+	file      *robots.File
+	tagRules  []robots.TagRule
+	tags      robots.Tags
+	hasNames  bool
+	// copied holds the starting file's groups for catalogued tools. Block lists
+	// that sites copy from each other name Java and Wget, and mean no harm to them.
+	copied map[*robots.Group]bool
+}
+
+// Policy merges the settings into a starting file.
+func (s *Settings) Policy(start string, catalogue *bots.Catalogue) *Policy {
+	add := s.additions(catalogue)
+	return s.policy(start, robots.Merge(start, add), add.Groups, catalogue)
+}
+
+// Draft returns the policy that would hold if text were the served file.
+func (p *Policy) Draft(text string) *Policy {
+	return p.policy(text, text, p.additions(p.catalogue).Groups, p.catalogue)
+}
+
+func (s *Settings) policy(start, served string, own []robots.NewGroup, catalogue *bots.Catalogue) *Policy {
+	p := &Policy{Settings: s, catalogue: catalogue, start: start, file: robots.Parse(served), copied: map[*robots.Group]bool{}}
+	p.tagRules = s.config.Tags
+	if s.config.NoindexLines {
+		p.tagRules = slices.Concat(p.tagRules, noindexRules(p.file))
+	}
+	p.tags = robots.NewTags(p.tagRules)
+	p.hasNames = slices.ContainsFunc(p.file.Groups(), func(g *robots.Group) bool { return g != p.file.Group() })
+	if p.hasNames && !s.bind.Has(bots.Tool) {
+		for b := range catalogue.All() {
+			if b.Purpose != bots.Tool {
+				continue
+			}
+			if g := p.file.Named(b.Names[0]); g != nil {
+				p.copied[g] = true
+			}
+		}
+		for _, g := range own {
+			for _, name := range g.Names {
+				delete(p.copied, p.file.Named(name))
+			}
+		}
+	}
+	return p
+}
+
+// Noindex lines are honoured up to these limits, which keep a response's headers small.
+const (
+	maxNoindexRules = 100_000
+	maxNoindexNames = 32
+)
+
+func noindexRules(f *robots.File) (rules []robots.TagRule) {
+	names := 0
+	for _, g := range f.Groups() {
+		name, _, _ := strings.Cut(g.Name, "/")
+		if g == f.Group() {
+			name = ""
+		} else if bots.CheckName(name) != nil || names == maxNoindexNames {
+			continue
+		}
+		patterns := g.Noindex()
+		if name != "" && len(patterns) > 0 {
+			names++
+		}
+		for _, pattern := range patterns[:min(len(patterns), maxNoindexRules-len(rules))] {
+			rules = append(rules, robots.TagRule{Pattern: pattern, Directives: []string{"noindex"}, For: name})
+		}
+	}
+	return rules
+}
+
+// Catalogue returns the catalogue that the policy was compiled with.
+func (p *Policy) Catalogue() *bots.Catalogue { return p.catalogue }
+
+// Start returns the text of the starting file.
+func (p *Policy) Start() string { return p.start }
+
+// File returns the served file, less the sitemaps that depend on the host.
+func (p *Policy) File() *robots.File { return p.file }
+
+// TagRules returns the X-Robots-Tag rules, for reading only.
+func (p *Policy) TagRules() []robots.TagRule { return p.tagRules }
+
+// Served returns the robots.txt of an origin such as "https://example.com".
+func (p *Policy) Served(origin string) string {
+	text, separator := p.file.String(), "\n"
+	if text == "" {
+		separator = ""
+	} else if !strings.HasSuffix(text, "\n") {
+		separator = "\n\n"
+	}
+	known := p.file.Sitemaps()
+	for _, location := range p.config.Sitemaps {
+		if url := origin + location; location[0] == '/' && !slices.Contains(known, url) {
+			known = append(known, url)
+			text, separator = text+separator+"Sitemap: "+url+"\n", ""
+		}
+	}
+	return text
+}
+
+// MayBind reports whether any starting file could bind the client, so that it
+// is worth waiting for one.
+func (s *Settings) MayBind(c bots.Client) bool {
+	return c.Purpose != bots.Human && (c.Bot == nil || c.Purpose != bots.Tool || s.bind.Has(bots.Tool))
+}
+
+// group returns the group that binds the request, if any, and whether that names the client.
+func (p *Policy) group(r *Request) (g *robots.Group, named bool) {
+	c := r.Client
+	if p.hasNames {
+		for name := range p.catalogue.Names(c, r.UserAgent) {
+			// A crawler may read its own name by Google's cut. To anyone else, the
+			// "Microsoft" of "Microsoft URL Control" is not addressed.
+			readsCut := c.Purpose.Crawls() && (c.Bot != nil || name == c.Name)
+			if g := p.file.Named(name); g != nil && (g.Spelled || readsCut) && !p.copied[g] {
+				return g, true
+			}
+		}
+	}
+	if p.heldToWildcard(r) && (c.Bot == nil || !c.Bot.IgnoresWildcard) {
+		return p.file.Group(), false
+	}
+	return nil, false
+}
+
+func (p *Policy) heldToWildcard(r *Request) bool {
+	return (r.Client.Purpose.Crawls() || p.bind.Has(r.Client.Purpose)) && (r.Method == http.MethodGet || r.Method == http.MethodHead)
+}

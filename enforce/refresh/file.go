@@ -1,0 +1,70 @@
+package refresh
+
+import (
+	"fmt"
+	"os"
+	"time"
+)
+
+const pollInterval = 500 * time.Millisecond
+
+// ReadFile reads a source that is a file, now. It does nothing for a URL.
+func (s *Source[T]) ReadFile() error {
+	if IsURL(s.location) {
+		return nil
+	}
+	// Opening a named pipe would hang.
+	if info, err := os.Stat(s.location); err != nil {
+		return err
+	} else if !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a regular file", s.location)
+	}
+	f, err := os.Open(s.location)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	data, err := s.read(f)
+	if err == nil {
+		err = s.accept(data, s.env.Load().Now())
+	}
+	if err != nil {
+		return fmt.Errorf("%s: %w", s.location, err)
+	}
+	return nil
+}
+
+// followFile polls, because that sees renames, symlink swaps and network
+// mounts alike. It reads a file once two polls agree, so not halfway through a save.
+func (s *Source[T]) followFile() {
+	s.markTried()
+	var previous, read os.FileInfo
+	for failing := false; s.sleep(pollInterval); {
+		info, _ := os.Stat(s.location)
+		switch {
+		case !sameVersion(info, previous):
+			previous = info
+		case !sameVersion(info, read) || info == nil && !failing:
+			err := s.ReadFile()
+			s.report(err)
+			read, failing = info, err != nil
+		case !failing:
+			s.confirm()
+		}
+	}
+}
+
+// confirm notes that the content is still current.
+func (s *Source[T]) confirm() {
+	if old := s.current.Load(); old != nil {
+		s.current.CompareAndSwap(old, &snapshot[T]{old.value, old.digest, s.env.Load().Now()})
+	}
+}
+
+// sameVersion takes nil for a missing file.
+func sameVersion(a, b os.FileInfo) bool {
+	if a == nil || b == nil {
+		return a == b
+	}
+	return os.SameFile(a, b) && a.Size() == b.Size() && a.Mode() == b.Mode() && a.ModTime().Equal(b.ModTime())
+}

@@ -1,0 +1,83 @@
+package enforce
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
+	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/internal/text"
+)
+
+const defaultBan = 24 * time.Hour
+
+// trap refuses a banned client and a trap's path, and reports whether it did.
+func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
+	bannable := state != nil && !exempt && !isSparedBans(r)
+	key := pace.BanKey{Network: pace.NetworkOf(r.Address.IP), LabelOnly: p.config.Action.Tag}
+	for i := 0; bannable && i < len(p.config.Traps); i++ {
+		key.Trap = p.config.Traps[i].Pattern
+		if until := state.Bans.Until(key); !until.IsZero() && state.Now().Before(until) {
+			d.Verdict, d.Reason = Banned, Reason{ByTrap, key.Trap}
+			return true
+		}
+	}
+	index := p.trapPaths.Find(r.Target)
+	if index < 0 {
+		return false
+	}
+	// A longer Allow makes a hole in a trap, as the served file tells everyone.
+	g := cmp.Or(d.Group, p.file.Group())
+	if g.Affords(r.Target) {
+		result := g.Judge(r.Target)
+		if result.Allowed {
+			return false
+		}
+		d.Line = result.Rule.Line
+	}
+	trap := p.config.Traps[index]
+	d.Verdict, d.Reason = Disallowed, Reason{ByTrap, trap.Pattern}
+	if bannable && r.Address.IsPublic() && !isLured(r) {
+		now := state.Now()
+		key.Trap = trap.Pattern
+		d.Verdict, d.NewBan = Banned, &pace.Ban{
+			BanKey: key, Site: text.Clip(siteOf(r.Host), 64), UserAgent: text.Clip(r.UserAgent, 128),
+			Since: now, Until: now.Add(cmp.Or(time.Duration(trap.Ban), defaultBan)),
+		}
+		state.Bans.Add(*d.NewBan)
+	}
+	return true
+}
+
+// isSparedBans reports whether the client neither earns a ban nor suffers its address's.
+func isSparedBans(r *Request) bool {
+	switch c := r.Client; {
+	case r.Identity == identity.Verified:
+		return true
+	case r.Identity == identity.Impostor:
+		return false
+	case c.Purpose == bots.Preview, c.Purpose == bots.Feed, c.Purpose == bots.Monitor:
+		return true
+	default:
+		// A search crawler's copy of the file may be a day old. One that ignores "*" was never told.
+		return c.Bot != nil && (c.Purpose == bots.Search || c.Bot.IgnoresWildcard)
+	}
+}
+
+// isLured reports whether a browser came without its user's choice: sent by
+// another site, as a prefetch, or for a page's image or frame.
+func isLured(r *Request) bool {
+	h := r.Header
+	if dest := h.Get("Sec-Fetch-Dest"); dest != "" && dest != "document" || h.Get("Sec-Fetch-Site") == "cross-site" {
+		return true
+	}
+	if h.Get("Sec-Purpose")+h.Get("Purpose")+h.Get("X-Purpose")+h.Get("X-Moz") != "" {
+		return true
+	}
+	// Over plain HTTP, browsers send no Sec- headers.
+	referrer, err := url.Parse(h.Get("Referer"))
+	return err == nil && referrer.Host != "" && siteOf(referrer.Host) != siteOf(r.Host) || strings.HasPrefix(h.Get("Accept"), "image/")
+}

@@ -1,0 +1,162 @@
+package enforce
+
+import (
+	"errors"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/internal/spell"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+const year = Duration(365 * 24 * time.Hour)
+
+// Validate returns the first mistake in the configuration.
+func (c *Config) Validate() error {
+	var verify error
+	if c.Verify != "" && c.Verify != VerifyLabel && c.Verify != VerifyBlock {
+		verify = spell.Unknown("kind of verify", c.Verify, []string{VerifyBlock, VerifyLabel})
+	}
+	return first(
+		c.validate(), verify, c.Action.validate(),
+		each(c.Deny, checkGroupName), each(c.Groups, Group.check), each(c.Sitemaps, checkSitemap),
+		each(c.ContentSignals, checkSignal), each(c.Tags, checkTagRule), each(c.Bind, checkBind),
+		each(c.Exempt, new(exemptions).add), each(c.Rates, Rate.validate), each(c.Traps, Trap.validate),
+	)
+}
+
+func first(errs ...error) error {
+	return each(errs, func(err error) error { return err })
+}
+
+func each[T any](values []T, check func(T) error) error {
+	for _, v := range values {
+		if err := check(v); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r Rules) validate() error {
+	if r.CrawlDelay < 0 || time.Duration(r.CrawlDelay) > robots.MaxCrawlDelay || r.CrawlDelay > 0 && r.CrawlDelay < Duration(time.Millisecond) {
+		return errors.New("a crawl delay must be from 1ms to 24h")
+	}
+	return each(slices.Concat(r.Allow, r.Disallow), checkPattern)
+}
+
+func (g Group) check() error {
+	if len(g.Who) == 0 {
+		return errors.New("a group needs a name or a purpose")
+	}
+	return first(each(g.Who, checkGroupName), g.validate())
+}
+
+func checkPattern(pattern string) error {
+	if strings.Contains(pattern, "{http.") {
+		return fmt.Errorf("pattern %q holds a placeholder, which robots.txt cannot: write * for any text, or %%7B for a brace", pattern)
+	}
+	return robots.CheckPattern(pattern)
+}
+
+// parseBots reads a who that must not select people.
+func parseBots(word string) (bots.Who, error) {
+	who, err := bots.ParseWho(word)
+	if who.Purposes.Has(bots.Human) {
+		err = errors.New(`"human" cannot stand here: people are never bound`)
+	}
+	return who, err
+}
+
+func checkGroupName(word string) error {
+	who, err := parseBots(word)
+	if who.Purposes.Has(bots.Crawler) {
+		return errors.New(`"crawler" includes bots whose names are unknown, and robots.txt can address those only as *`)
+	}
+	return err
+}
+
+func checkBind(word string) error {
+	if _, err := bots.ParsePurposes(word); err != nil {
+		return err
+	}
+	_, err := parseBots(word)
+	return err
+}
+
+func checkSitemap(location string) error {
+	u, err := url.Parse(location)
+	isURL := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
+	isPath := err == nil && u.Host == "" && strings.HasPrefix(location, "/")
+	if !isURL && !isPath || strings.ContainsAny(location, " #{") {
+		return fmt.Errorf("sitemap %q must be a URL, or a path that starts with /, with no space, # or placeholder", location)
+	}
+	return nil
+}
+
+var signalValues = map[string][]string{
+	"search": {"yes", "no"}, "ai-input": {"yes", "no"}, "ai-train": {"yes", "no"},
+	"use": {"immediate", "reference", "full"},
+}
+
+func checkSignal(pair string) error {
+	key, value, _ := strings.Cut(pair, "=")
+	values := signalValues[key]
+	if values == nil {
+		return spell.Unknown("content signal", key, []string{"search", "ai-input", "ai-train", "use"})
+	}
+	if !slices.Contains(values, value) {
+		return spell.Unknown("value of "+key, value, values)
+	}
+	return nil
+}
+
+func checkTagRule(r robots.TagRule) error {
+	if len(r.Directives) == 0 {
+		return fmt.Errorf("pattern %q needs a directive, such as noindex", r.Pattern)
+	}
+	var name error
+	if _, err := bots.ParsePurposes(r.For); err == nil {
+		name = fmt.Errorf("X-Robots-Tag addresses one crawler by name, and %q is a purpose", r.For)
+	} else if r.For != "" {
+		name = bots.CheckName(r.For)
+	}
+	return first(checkPattern(r.Pattern), each(r.Directives, robots.CheckDirective), name)
+}
+
+func (a Action) validate() error {
+	switch {
+	case a.Tag && (a.Status != 0 || a.Body != ""):
+		return errors.New("action tag refuses nothing, so it takes no status or body")
+	case a.Status != 0 && (a.Status < 400 || a.Status > 599):
+		return fmt.Errorf("the status of a refusal must be from 400 to 599, not %d", a.Status)
+	}
+	return nil
+}
+
+func (r Rate) validate() error {
+	if r.Count < 1 || r.Per > year || r.Per/Duration(r.Count) < Duration(time.Microsecond) {
+		return errors.New("a rate needs a count of at least 1, a period of up to a year, and at most a million requests a second")
+	}
+	_, err := parseBots(r.Who)
+	return err
+}
+
+func (t Trap) validate() error {
+	if err := checkPattern(t.Pattern); err != nil {
+		return err
+	}
+	if t.Ban < 0 || t.Ban > year {
+		return errors.New("a ban lasts up to a year")
+	}
+	// A trap must name something. Wildcards and slashes alone cover the site, or its home page.
+	if !strings.ContainsFunc(t.Pattern, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
+		return fmt.Errorf("the trap %q would cover the whole site and ban its visitors: give it a path of its own, such as /maze/", t.Pattern)
+	}
+	return nil
+}
