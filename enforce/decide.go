@@ -6,10 +6,17 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
+	"github.com/caddyrobots/caddy-robots/robots"
 )
 
 // RobotsPath is where a robots.txt is served.
 const RobotsPath = "/robots.txt"
+
+// IsAlwaysOpen reports whether no one is ever refused this target.
+func IsAlwaysOpen(t robots.Target) bool {
+	path := t.Path()
+	return path == RobotsPath || strings.HasPrefix(path, "/.well-known/acme-challenge/")
+}
 
 // Decide says what a request gets. With a nil state, no one is throttled or banned.
 func (p *Policy) Decide(r *Request, state *State) Decision {
@@ -21,7 +28,7 @@ func (p *Policy) Decide(r *Request, state *State) Decision {
 	if r.Client.Purpose == bots.Human && !hasTraps {
 		return d
 	}
-	if path := r.Target.Path(); path == RobotsPath || strings.HasPrefix(path, "/.well-known/acme-challenge/") {
+	if IsAlwaysOpen(r.Target) {
 		return d
 	}
 	if len(p.exempt.patterns) > 0 && p.exemptPaths.Find(r.Target) >= 0 {

@@ -83,8 +83,8 @@ func noindexRules(f *robots.File) (rules []robots.TagRule) {
 		if name != "" && len(patterns) > 0 {
 			names++
 		}
-		for _, pattern := range patterns[:min(len(patterns), maxNoindexRules-len(rules))] {
-			rules = append(rules, robots.TagRule{Pattern: pattern, Directives: []string{"noindex"}, For: name})
+		for _, r := range patterns[:min(len(patterns), maxNoindexRules-len(rules))] {
+			rules = append(rules, robots.TagRule{Pattern: r.Pattern, Directives: []string{"noindex"}, For: name})
 		}
 	}
 	return rules

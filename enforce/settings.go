@@ -23,6 +23,7 @@ type Settings struct {
 	exemptPaths robots.Patterns
 	trapPaths   robots.Patterns
 	rates       []rateLimits // the most specific first
+	names       []string     // those that the configuration spells out
 }
 
 type rateLimits struct {
@@ -44,6 +45,14 @@ func Compile(c Config) (*Settings, error) {
 		return nil, err
 	}
 	slices.SortStableFunc(s.rates, func(a, b rateLimits) int { return breadth(a.who) - breadth(b.who) })
+	words := slices.Clone(c.Deny)
+	for _, g := range c.Groups {
+		words = append(words, g.Who...)
+	}
+	for _, r := range c.Rates {
+		words = append(words, r.Who)
+	}
+	s.names = slices.DeleteFunc(words, func(word string) bool { who, _ := bots.ParseWho(word); return who.Name == "" })
 	s.exemptPaths = robots.NewPatterns(s.exempt.patterns...)
 	s.trapPaths = robots.NewPatterns(s.trapPatterns()...)
 	return s, nil
@@ -51,6 +60,20 @@ func Compile(c Config) (*Settings, error) {
 
 // Config returns the configuration, for reading only.
 func (s *Settings) Config() *Config { return &s.config }
+
+// Label returns the client's name as the catalogue or the configuration has it.
+// It is "" for a name that is the client's own choice, and so unfit to key a table.
+func (s *Settings) Label(c bots.Client) string {
+	if c.Bot != nil {
+		return c.Bot.Name
+	}
+	for _, name := range s.names {
+		if len(name) == len(c.Name) && strings.EqualFold(name, c.Name) {
+			return name
+		}
+	}
+	return ""
+}
 
 func (s *Settings) addRate(r Rate) error {
 	who, _ := bots.ParseWho(r.Who)

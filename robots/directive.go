@@ -65,6 +65,11 @@ func (d Directive) equal(other Directive) bool {
 	return strings.EqualFold(d.For, other.For) && strings.EqualFold(squeeze(d.Text), squeeze(other.Text))
 }
 
+// SpeaksTo reports whether the directive is for a crawler with these names.
+func (d Directive) SpeaksTo(names ...string) bool {
+	return d.For == "" || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, d.For) })
+}
+
 // Directives is the content of a response's X-Robots-Tag headers.
 type Directives []Directive
 
@@ -131,7 +136,7 @@ func (ds Directives) AppendLines(lines []string) []string {
 func (ds Directives) Permits(names ...string) (index, follow bool) {
 	index, follow = true, true
 	for _, d := range ds {
-		if d.For == "" || slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, d.For) }) {
+		if d.SpeaksTo(names...) {
 			text := strings.ToLower(d.Text)
 			index = index && text != "noindex" && text != "none"
 			follow = follow && text != "nofollow" && text != "none"

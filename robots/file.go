@@ -121,13 +121,13 @@ func (f *File) groupsOf(s section) []*Group {
 	return groups
 }
 
-// extensions returns the section's shortest Crawl-delay and its Noindex patterns.
-func (s section) extensions() (delay time.Duration, patterns []string) {
+// extensions returns the section's shortest Crawl-delay and its Noindex lines.
+func (s section) extensions() (delay time.Duration, patterns []Rule) {
 	for _, f := range s.fields {
 		if d, _ := parseDelay(f.value); f.kind == crawlDelay {
 			delay = shorter(delay, d)
 		} else if f.kind == noindex && f.value != "" {
-			patterns = append(patterns, f.value)
+			patterns = append(patterns, Rule{Pattern: f.value, Line: f.line})
 		}
 	}
 	return delay, patterns

@@ -21,7 +21,7 @@ type Group struct {
 	file    *File
 	tries   []*trie // by RFC 9309
 	meant   []*trie // by the author's reading: see block
-	noindex [][]string
+	noindex [][]Rule
 }
 
 // Result is the answer for one target.
@@ -40,15 +40,33 @@ func (g *Group) add(t *trie, meant bool) {
 	}
 }
 
-func (g *Group) extend(delay time.Duration, noindex []string) {
+func (g *Group) extend(delay time.Duration, noindex []Rule) {
 	g.CrawlDelay = shorter(g.CrawlDelay, delay)
 	if len(noindex) > 0 {
 		g.noindex = append(g.noindex, noindex)
 	}
 }
 
-// Noindex returns the patterns of the group's Noindex lines.
-func (g *Group) Noindex() []string { return slices.Concat(g.noindex...) }
+// Noindex returns the patterns and numbers of the group's Noindex lines.
+func (g *Group) Noindex() []Rule { return slices.Concat(g.noindex...) }
+
+// Rules returns the group's rules that can decide anything, in order of line.
+func (g *Group) Rules() []Rule {
+	var indexes []int
+	for _, t := range g.tries {
+		for _, n := range t.nodes {
+			indexes = append(indexes, n.prefix.index(), n.exact.index())
+		}
+	}
+	slices.Sort(indexes)
+	var rules []Rule
+	for _, i := range slices.Compact(indexes) {
+		if i != score(0).index() {
+			rules = append(rules, g.file.rules[i])
+		}
+	}
+	return rules
+}
 
 // Match answers as a crawler does, for a path with its query: the longest
 // pattern that matches decides, and Allow wins a tie.

@@ -13,7 +13,7 @@ import (
 type score uint64
 
 func newScore(length int, allows bool, index int) score {
-	s := score(length)<<33 | score(math.MaxUint32-uint32(index))
+	s := score(length)<<33 | score(math.MaxInt32-index)
 	if allows {
 		s |= 1 << 32
 	}
@@ -21,7 +21,7 @@ func newScore(length int, allows bool, index int) score {
 }
 
 func (s score) allows() bool { return s&(1<<32) != 0 }
-func (s score) index() int   { return int(math.MaxUint32 - uint32(s)) }
+func (s score) index() int   { return int(math.MaxInt32 - uint32(s)) }
 
 // shape is what a pattern matches. Patterns that differ only in spelling have
 // the same shape.

@@ -249,7 +249,7 @@ func (l *lexer) skipPhrase(at int) int {
 		if len(rest) <= n || rest[:n] != p.text || p.text[n-1] != ' ' && rest[n] != '/' && rest[n] != ')' {
 			continue
 		}
-		if l.previous&like != 0 {
+		if l.previous&like != 0 || l.modelDepth != 0 {
 			return 0
 		}
 		l.seen, l.previous = l.seen|p.traits, 0

@@ -1,0 +1,187 @@
+package caddyrobots
+
+import (
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyevents"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"github.com/maypok86/otter/v2"
+	"go.uber.org/zap"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
+	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/enforce/pace/cluster"
+	"github.com/caddyrobots/caddy-robots/enforce/refresh"
+)
+
+func init() {
+	caddy.RegisterModule(new(App))
+}
+
+const appName = "robots"
+
+// App holds the global robots options, and what the sites of one configuration share.
+type App struct {
+	Options
+
+	*lasting
+	ctx    caddy.Context
+	logger *zap.Logger
+	events *caddyevents.App
+	held   []string // keys in the pool
+	lease  *refresh.Lease
+	// readOnly keeps a command from writing to the server's storage.
+	readOnly bool
+
+	catalogue atomic.Pointer[bots.Catalogue]
+	verifier  *identity.Verifier
+	cluster   *cluster.Node
+	state     enforce.State
+
+	hosts        *otter.Cache[hostKey, *host]
+	firstFetches *semaphore.Weighted
+
+	// These are filled while the configuration is provisioned.
+	servers  map[*caddyhttp.Server]*server
+	handlers []*Handler
+	policies map[string]*policies
+	sources  []source // to start with the app
+
+	mu          sync.Mutex // guards onCatalogue, and is held while the catalogue changes
+	onCatalogue []func()
+}
+
+type source interface {
+	Start()
+	Tried() <-chan struct{}
+}
+
+// CaddyModule returns the Caddy module information.
+func (*App) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: appName, New: func() caddy.Module { return new(App) }}
+}
+
+func loadApp(ctx caddy.Context) (*App, error) {
+	app, err := ctx.App(appName)
+	if err != nil {
+		return nil, err
+	}
+	return app.(*App), nil
+}
+
+// Provision reads the files that the options name. It makes no request.
+func (a *App) Provision(ctx caddy.Context) error {
+	if err := a.validate(); err != nil {
+		return err
+	}
+	events, err := ctx.App("events")
+	if err != nil {
+		return err
+	}
+	a.ctx, a.logger, a.events = ctx, ctx.Logger(), events.(*caddyevents.App)
+	a.servers, a.policies = map[*caddyhttp.Server]*server{}, map[string]*policies{}
+	a.hosts, a.firstFetches = newHostTable(), semaphore.NewWeighted(maxFirstFetches)
+	a.lasting = hold(a, "state", newLasting)
+	a.lease = a.registry.Lease(refresh.Env{Client: a.client, Storage: appStorage{a}, Now: time.Now, Report: a.reportSource})
+
+	if err := a.provisionCatalogue(); err != nil {
+		return err
+	}
+	if a.verifier, err = identity.NewVerifier(a.lease, a.holdDNS(), a.Ranges, a.Signers); err != nil {
+		return err
+	}
+	a.state = enforce.State{Limiter: a.budgets, Bans: a.bans, Now: time.Now}
+	if a.Redis != "" {
+		if a.cluster, err = a.holdCluster(); err != nil {
+			return fmt.Errorf("store redis: %w", err)
+		}
+		a.state.Limiter = a.cluster
+	}
+	return ctx.GetMetricsRegistry().Register(collector{a})
+}
+
+// Start begins to follow files, fetch lists and talk to Redis. It waits for none of them.
+func (a *App) Start() error {
+	for _, s := range a.sources {
+		s.Start()
+	}
+	if a.cluster != nil {
+		a.cluster.Join()
+	}
+	return nil
+}
+
+// Stop implements caddy.App. Cleanup does the work, since it also follows a failed load.
+func (*App) Stop() error { return nil }
+
+// Cleanup lets go of all that the configuration holds.
+func (a *App) Cleanup() error {
+	if a.lease != nil {
+		a.lease.Close()
+	}
+	return a.release()
+}
+
+func (a *App) reportSource(kind, location string, err error) {
+	if logger := a.logger.With(zap.String("kind", kind), zap.String("source", location)); err != nil {
+		logger.Warn("refresh failed: keeping the last good copy, if there is one", zap.Error(err))
+	} else {
+		logger.Info("refresh succeeded again")
+	}
+}
+
+// verify checks who a client is. A valid signature names the client, whatever its User-Agent says.
+func (a *App) verify(r *http.Request, vars map[string]any, c bots.Client, from identity.Address, wait bool) (bots.Client, identity.Identity) {
+	claim := identity.Claim{Client: c, Address: from, Wait: wait}
+	if identity.IsSigned(r.Header) {
+		claim.Signed = &identity.Message{Method: r.Method, Scheme: scheme(r, vars), Host: r.Host, Target: rawTarget(r), Header: r.Header}
+	}
+	id, signer := a.verifier.Verify(&claim)
+	if signer != "" {
+		c = a.catalogue.Load().Lookup(signer).Client()
+	}
+	return c, id
+}
+
+// announce logs a ban that was made or lifted here, and emits its event.
+func (a *App) announce(ban pace.Ban) {
+	name, message := "robots_ban", "banned by a trap"
+	if ban.Lifted {
+		name, message = "robots_unban", "ban lifted"
+	}
+	a.logger.Info(message, zap.Stringer("network", ban.Network), zap.String("trap", ban.Trap), zap.Time("until", ban.Until), zap.Bool("label_only", ban.LabelOnly))
+	if a.events.ShouldEmit(name) {
+		a.events.Emit(a.ctx, name, map[string]any{
+			"network": ban.Network.String(), "trap": ban.Trap, "until": ban.Until.Format(time.RFC3339), "label_only": ban.LabelOnly,
+		})
+	}
+}
+
+// appStorage is Caddy's storage, for downloads.
+type appStorage struct{ app *App }
+
+func (s appStorage) Load(ctx context.Context, key string) ([]byte, error) {
+	return s.app.ctx.Storage().Load(ctx, key)
+}
+
+func (s appStorage) Store(ctx context.Context, key string, value []byte) error {
+	if s.app.readOnly {
+		return nil
+	}
+	return s.app.ctx.Storage().Store(ctx, key, value)
+}
+
+var (
+	_ caddy.App          = (*App)(nil)
+	_ caddy.Provisioner  = (*App)(nil)
+	_ caddy.CleanerUpper = (*App)(nil)
+)

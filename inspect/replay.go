@@ -1,0 +1,172 @@
+package inspect
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
+	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+const (
+	maxLogLine = 2 << 20
+	// timeJump is the step back in time that means another log has begun.
+	timeJump = time.Hour
+)
+
+var errLongLine = errors.New("the line is longer than the limit of 2 MiB")
+
+// Replay runs access logs through policies, on the logs' own clock.
+type Replay struct {
+	policyFor func(host string) *enforce.Policy
+	traffic   *Traffic
+	state     enforce.State
+	now       time.Time
+	summary   ReplaySummary
+}
+
+// ReplaySummary says what became of the logs' lines.
+type ReplaySummary struct {
+	// Skipped counts unreadable lines, and FirstSkipped says where and why.
+	Skipped      uint64       `json:"skipped"`
+	FirstSkipped *SkippedLine `json:"first_skipped,omitempty"`
+	// OtherSites counts requests for hosts that the policy is not for.
+	OtherSites uint64 `json:"other_sites"`
+}
+
+// SkippedLine is an unreadable line.
+type SkippedLine struct {
+	File  string `json:"file"`
+	Line  int    `json:"line"`
+	Cause string `json:"cause"`
+}
+
+// ReplayReport is the outcome of a replay.
+type ReplayReport struct {
+	Report
+	ReplaySummary
+}
+
+// NewReplay starts a replay. policyFor gets "" for a log that names no host,
+// and returns nil for a host to leave out.
+func NewReplay(policyFor func(host string) *enforce.Policy) *Replay {
+	r := &Replay{policyFor: policyFor, traffic: newTraffic()}
+	r.restart()
+	return r
+}
+
+// restart forgets budgets and bans, which would lie in the future of an earlier log.
+func (r *Replay) restart() {
+	r.now = time.Time{}
+	r.state = enforce.State{Limiter: new(pace.Memory), Bans: pace.NewBans(), Now: func() time.Time { return r.now }}
+}
+
+// Read replays one log, which may be gzipped. It fails if no line is readable.
+func (r *Replay) Read(name string, log io.Reader) error {
+	in, err := openLog(log)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	var parser logParser
+	var e entry
+	var firstSkipped *SkippedLine
+	readable := 0
+	for number := 1; ; number++ {
+		line, err := readLine(in)
+		switch {
+		case errors.Is(err, io.EOF) && readable == 0 && firstSkipped == nil:
+			return fmt.Errorf("%s has no readable line: it is empty", name)
+		case errors.Is(err, io.EOF) && readable == 0:
+			return fmt.Errorf("%s has no readable line: line %d: %s", name, firstSkipped.Line, firstSkipped.Cause)
+		case errors.Is(err, io.EOF):
+			return nil
+		case err == nil && line == "":
+			continue
+		case err == nil:
+			err = parser.parse(line, &e)
+		case !errors.Is(err, errLongLine):
+			return fmt.Errorf("%s:%d: %w", name, number, err)
+		}
+		if err != nil {
+			if r.summary.Skipped++; firstSkipped == nil {
+				firstSkipped = &SkippedLine{name, number, err.Error()}
+			}
+			if r.summary.FirstSkipped == nil {
+				r.summary.FirstSkipped = firstSkipped
+			}
+			continue
+		}
+		if readable++; r.now.Sub(e.logged) > timeJump || readable == 1 && e.logged.Before(r.now) {
+			r.restart()
+		}
+		r.decide(&e)
+	}
+}
+
+func openLog(log io.Reader) (*bufio.Reader, error) {
+	buffered := bufio.NewReaderSize(log, 64<<10)
+	log = buffered
+	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
+		var err error
+		if log, err = gzip.NewReader(buffered); err != nil {
+			return nil, err
+		}
+	}
+	return bufio.NewReaderSize(transform.NewReader(log, unicode.BOMOverride(transform.Nop)), maxLogLine), nil
+}
+
+// readLine passes over the whole of a line that is too long.
+func readLine(in *bufio.Reader) (string, error) {
+	line, more, err := in.ReadLine()
+	if !more {
+		return strings.TrimSpace(string(line)), err
+	}
+	for more {
+		if _, more, err = in.ReadLine(); err != nil && !errors.Is(err, io.EOF) {
+			return "", err
+		}
+	}
+	return "", errLongLine
+}
+
+func (r *Replay) decide(e *entry) {
+	p := r.policyFor(e.host)
+	if p == nil {
+		r.summary.OtherSites++
+		return
+	}
+	if e.start.After(r.now) {
+		r.now = e.start
+	}
+	target := e.target
+	if !strings.HasPrefix(target, "/") {
+		target = robots.RequestTarget(target)
+	}
+	request := enforce.Request{
+		Method: e.method, Host: e.host, UserAgent: e.userAgent, Target: robots.ParseTarget(target),
+		Client: p.Catalogue().Classify(e.userAgent), Identity: e.identity, Address: e.address, Header: e.header,
+	}
+	if e.identity == identity.Verified {
+		if signer := p.Catalogue().Lookup(e.bot); signer != nil {
+			request.Client = signer.Client()
+		}
+	}
+	d := p.Decide(&request, &r.state)
+	r.traffic.Record(Hit{&d, p.Label(d.Client), request.Target.Path(), e.logged, e.bytes})
+}
+
+// Report sums up the logs that were read.
+func (r *Replay) Report() ReplayReport {
+	return ReplayReport{r.traffic.Report(r.now, r.state.Bans), r.summary}
+}

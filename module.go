@@ -1,0 +1,187 @@
+// Package caddyrobots is a Caddy module that serves a site's robots.txt and
+// enforces exactly the file that it serves.
+package caddyrobots
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"sync/atomic"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
+	"github.com/caddyrobots/caddy-robots/internal/spell"
+)
+
+func init() {
+	caddy.RegisterModule(new(Handler))
+}
+
+// The values of Handler.From.
+const (
+	fromSite = "site"
+	fromFile = "file"
+	fromNone = "none"
+)
+
+// Handler serves /robots.txt, refuses or labels the bots' requests that it
+// disallows, and sets X-Robots-Tag.
+//
+// It sets the placeholders {http.robots.bot}, {http.robots.purpose},
+// {http.robots.verdict}, {http.robots.rule}, {http.robots.identity} and
+// {http.robots.tag}.
+type Handler struct {
+	// The robots.txt to start from: "site" for what the rest of the site answers
+	// at /robots.txt, "file" or "none". Default: "file" if File is set, else "site".
+	From string `json:"from,omitempty"`
+	// The path of the starting file. Edits take effect without a reload.
+	File string `json:"file,omitempty"`
+
+	enforce.Config
+
+	// Where the Caddyfile has this handler, for error messages.
+	DeclaredAt string `json:"declared_at,omitempty"`
+
+	app      *App
+	server   *server
+	policies *policies
+	// person is the visit that all people share on a path without tags.
+	person *visit
+	// mainHost spares a site with one host the look-up in the table of hosts.
+	mainHost atomic.Pointer[host]
+	fetches  fetchHealth
+}
+
+// CaddyModule returns the Caddy module information.
+func (*Handler) CaddyModule() caddy.ModuleInfo {
+	return caddy.ModuleInfo{ID: "http.handlers.robots", New: func() caddy.Module { return new(Handler) }}
+}
+
+// Provision compiles the policy. It reads files, and makes no request.
+func (h *Handler) Provision(ctx caddy.Context) error {
+	err := h.provision(ctx)
+	if err != nil && h.DeclaredAt != "" {
+		return fmt.Errorf("%w, at %s", err, h.DeclaredAt)
+	}
+	return err
+}
+
+func (h *Handler) provision(ctx caddy.Context) (err error) {
+	if h.From == "" {
+		if h.From = fromSite; h.File != "" {
+			h.From = fromFile
+		}
+	}
+	if err := checkFrom(h.From, h.File); err != nil {
+		return err
+	}
+	if h.app, err = loadApp(ctx); err != nil {
+		return err
+	}
+	h.server = h.app.serverOf(ctx)
+	if len(h.Traps) > 0 {
+		err = h.server.requireStrictProxies("trap")
+	}
+	if h.Verify != "" {
+		err = h.server.requireStrictProxies("verify")
+	}
+	if err != nil {
+		return err
+	}
+	if h.policies, err = h.app.policiesFor(h); err != nil {
+		return err
+	}
+	h.person = &visit{handler: h}
+	h.app.handlers = append(h.app.handlers, h)
+	return nil
+}
+
+func checkFrom(from, file string) error {
+	switch {
+	case from != fromSite && from != fromFile && from != fromNone:
+		return spell.Unknown("starting file", from, []string{fromSite, fromFile, fromNone})
+	case (from == fromFile) != (file != ""):
+		return errors.New(`"from file" needs a path, and only that takes one`)
+	}
+	return nil
+}
+
+// ServeHTTP implements caddyhttp.MiddlewareHandler.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+	fetch := subrequestOf(r)
+	if fetch != nil && fetch.passesThrough(h) {
+		return fetch.serve(w, r, next)
+	}
+	vars := varsOf(r)
+	outer, _ := vars[visitVar].(*visit)
+	request := enforce.Request{Method: r.Method, Host: r.Host, Header: r.Header, UserAgent: userAgent(r), Target: target(r)}
+	if outer == nil {
+		removeLabels(r.Header)
+		provideVisit(r, vars)
+		request.Client = h.app.catalogue.Load().Classify(request.UserAgent)
+	} else {
+		request.Client, request.Identity, request.Outer = outer.Client, outer.Identity, outer.policy
+	}
+	h.identify(r, vars, &request)
+
+	wantsRobots := request.Target.Path() == enforce.RobotsPath && (r.Method == http.MethodGet || r.Method == http.MethodHead)
+	start := h.startFor(r, vars, outer, request.Client, wantsRobots)
+	v := h.newVisit(start.policy.Decide(&request, &h.app.state), start.policy.Policy, outer)
+	v.publish(r, vars)
+	if outer == nil && fetch == nil {
+		defer h.count(vars, request.Target)
+	}
+	if v.NewBan != nil {
+		h.app.announce(*v.NewBan)
+	}
+
+	if len(v.Tags) > 0 {
+		tagged := newTagWriter(w, v.Tags)
+		// For a handler that returns an error, or writes nothing.
+		defer tagged.ensure()
+		w = tagged
+	}
+	switch {
+	case v.Status != 0:
+		return h.refuse(w, r, v)
+	case wantsRobots && start.answer != tooLarge:
+		return serveRobots(w, r, vars, start)
+	}
+	return next.ServeHTTP(w, r)
+}
+
+// identify adds the client's address and identity to the facts, where anything depends on them.
+func (h *Handler) identify(r *http.Request, vars map[string]any, request *enforce.Request) {
+	isBot := request.Client.Purpose != bots.Human
+	verifies := (h.Verify != "" || h.server.matchesIdentity) && (isBot || identity.IsSigned(r.Header))
+	switch {
+	case verifies, len(h.Traps) > 0:
+		request.Address = h.server.address(r, vars)
+	case isBot:
+		request.Address.IP = identity.ParseAddr(clientIP(vars))
+	}
+	if verifies && request.Identity != identity.Verified {
+		wait := h.Verify == enforce.VerifyBlock && !enforce.IsAlwaysOpen(request.Target)
+		request.Client, request.Identity = h.app.verify(r, vars, request.Client, request.Address, wait)
+	}
+}
+
+// startFor returns the starting file's state for a request's host.
+func (h *Handler) startFor(r *http.Request, vars map[string]any, outer *visit, c bots.Client, wantsRobots bool) *start {
+	if h.From == fromSite {
+		wait := wantsRobots || h.policies.settings.MayBind(c)
+		if wait || h.NoindexLines || len(h.Traps) > 0 {
+			return h.siteStart(r, scheme(r, vars), outer, wait)
+		}
+	}
+	return h.policies.own.Load()
+}
+
+var (
+	_ caddy.Provisioner           = (*Handler)(nil)
+	_ caddyhttp.MiddlewareHandler = (*Handler)(nil)
+)

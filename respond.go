@@ -1,0 +1,125 @@
+package caddyrobots
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
+)
+
+const plainText = "text/plain; charset=utf-8"
+
+// document is the robots.txt of one origin.
+type document struct{ scheme, host, text, etag string }
+
+func serveRobots(w http.ResponseWriter, r *http.Request, vars map[string]any, s *start) error {
+	switch s.answer {
+	case unavailable:
+		w.Header().Set("Retry-After", "60")
+		return writeUncached(w, http.StatusServiceUnavailable, "The site's robots.txt is unavailable.\n")
+	case redirected:
+		w.Header().Set("Location", s.location)
+		w.WriteHeader(s.status)
+		return nil
+	default:
+	}
+	doc, scheme := s.policy.document.Load(), scheme(r, vars)
+	if doc == nil || doc.host != r.Host || doc.scheme != scheme {
+		text := s.policy.Served(scheme + "://" + identity.Authority(scheme, r.Host))
+		if doc != nil && doc.text == text {
+			doc = &document{scheme, r.Host, text, doc.etag}
+		} else {
+			doc = &document{scheme, r.Host, text, fmt.Sprintf(`"%.12x"`, sha256.Sum256([]byte(text)))}
+		}
+		s.policy.document.Store(doc)
+	}
+	h := w.Header()
+	h["Content-Type"], h["Etag"] = []string{plainText}, []string{doc.etag}
+	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(doc.text))
+	return nil
+}
+
+func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, v *visit) error {
+	var body string
+	switch {
+	case v.Verdict == enforce.Throttled:
+		seconds := strconv.FormatInt(int64((v.RetryAfter+time.Second-1)/time.Second), 10)
+		w.Header()["Retry-After"] = []string{seconds}
+		body = "Too many requests (" + v.Reason.Kind + "). Try again in " + seconds + " s, and see /robots.txt.\n"
+	case v.Reason.Kind == enforce.ByLength:
+		body = "This URL is too long to be checked against /robots.txt.\n"
+	case h.Action.Body != "":
+		body = r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer).ReplaceKnown(h.Action.Body, "")
+	case v.Verdict == enforce.Banned:
+		body = "This address is banned for a time: it fetched " + v.Reason.Pattern + ", which /robots.txt disallows.\n"
+	case v.Reason.Kind == enforce.ByVerify:
+		body = "This request does not come from the crawler that it names (verify block). See /robots.txt.\n"
+	default:
+		body = "Refused by /robots.txt (Disallow: " + v.Reason.Pattern + ").\n"
+	}
+	return writeUncached(w, v.Status, body)
+}
+
+// writeUncached writes a response that no cache may give to another client.
+func writeUncached(w http.ResponseWriter, status int, body string) error {
+	values := []string{plainText, "nosniff", "no-store"}
+	h := w.Header()
+	h["Content-Type"], h["X-Content-Type-Options"], h["Cache-Control"] = values[0:1:1], values[1:2:2], values[2:3:3]
+	removeCDNDirectives(h)
+	outlastDeferredHeaders(w)
+	w.WriteHeader(status)
+	// If the client has gone, there is no one to tell.
+	_, _ = io.WriteString(w, body)
+	return nil
+}
+
+// removeCDNDirectives drops the headers that CDNs obey in place of Cache-Control.
+func removeCDNDirectives(h http.Header) {
+	for _, name := range [...]string{"Cdn-Cache-Control", "Cloudflare-Cdn-Cache-Control", "Surrogate-Control"} {
+		delete(h, name)
+	}
+}
+
+// outlastDeferredHeaders keeps no-store on a refusal. A header directive that is
+// deferred, as any with a "-Name" line is, applies when the status is written. Its
+// "Cache-Control: public" would let a CDN hand a bot's 403 to people. Caddy has
+// no hook after it, so a writer of ours goes in beneath it.
+func outlastDeferredHeaders(w http.ResponseWriter) {
+	for {
+		if reflect.TypeOf(w).String() == "*headers.responseWriterWrapper" {
+			field := reflect.ValueOf(w).Elem().FieldByName("ResponseWriterWrapper")
+			if field.IsValid() && field.CanInterface() {
+				if inner, ok := field.Interface().(*caddyhttp.ResponseWriterWrapper); ok {
+					w = inner.ResponseWriter
+					inner.ResponseWriter = uncachedWriter{&caddyhttp.ResponseWriterWrapper{ResponseWriter: w}}
+					continue
+				}
+			}
+		}
+		wrapper, ok := w.(interface{ Unwrap() http.ResponseWriter })
+		if !ok {
+			return
+		}
+		w = wrapper.Unwrap()
+	}
+}
+
+type uncachedWriter struct {
+	*caddyhttp.ResponseWriterWrapper
+}
+
+func (w uncachedWriter) WriteHeader(status int) {
+	w.Header().Set("Cache-Control", "no-store")
+	removeCDNDirectives(w.Header())
+	w.ResponseWriterWrapper.WriteHeader(status)
+}

@@ -1,0 +1,143 @@
+package caddyrobots
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"go.uber.org/zap"
+	"go.uber.org/zap/zapcore"
+
+	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
+	"github.com/caddyrobots/caddy-robots/inspect"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+// visitVar is the request variable that holds the latest visit.
+const visitVar = "robots.visit"
+
+// labelHeaders tell the site who is asking.
+var labelHeaders = [...]string{"X-Robots-Bot", "X-Robots-Purpose", "X-Robots-Verdict", "X-Robots-Identity"}
+
+// visit is one handler's decision on a request. It does not change once it is published.
+type visit struct {
+	enforce.Decision
+	handler *Handler
+	policy  *enforce.Policy
+	// outer is the visit of the handler before, on a site that has several.
+	outer *visit
+	// labels backs the request's labelHeaders.
+	labels [len(labelHeaders)]string
+}
+
+func (h *Handler) newVisit(d enforce.Decision, p *enforce.Policy, outer *visit) *visit {
+	switch {
+	case outer == nil && d.Client.Purpose == bots.Human && d.Verdict == enforce.Allowed && d.Tags == nil && d.Reason.Kind == "":
+		return h.person
+	case outer != nil:
+		p = outer.policy
+		d.Tags = slices.Concat(outer.Tags, d.Tags.Without(outer.Tags))
+		if d.Verdict == enforce.Allowed {
+			d.Verdict, d.Reason = outer.Verdict, outer.Reason
+		}
+	}
+	return &visit{Decision: d, handler: h, policy: p, outer: outer}
+}
+
+// publish makes the visit the one that placeholders, matchers, the site and the access log see.
+func (v *visit) publish(r *http.Request, vars map[string]any) {
+	vars[visitVar] = v
+	if v.Client.Purpose != bots.Human {
+		v.label(r.Header)
+	} else if v.Verdict == enforce.Allowed {
+		return
+	}
+	if s := v.handler.server; s.Server != nil && s.Logs != nil {
+		if fields, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {
+			fields.Set(zap.Object("robots", v))
+		}
+	}
+}
+
+func removeLabels(h http.Header) {
+	for _, name := range labelHeaders {
+		delete(h, name)
+	}
+}
+
+func (v *visit) label(h http.Header) {
+	v.labels = [...]string{v.Client.Name, v.Client.Purpose.String(), v.Verdict.String(), v.Identity.String()}
+	for i, name := range labelHeaders {
+		if i < 3 || v.Identity != identity.Unchecked {
+			h[name] = v.labels[i : i+1 : i+1]
+		}
+	}
+	// A proxy drops the headers that Connection names.
+	isLabel := func(option string) bool {
+		return slices.ContainsFunc(labelHeaders[:], func(name string) bool { return strings.EqualFold(strings.TrimSpace(option), name) })
+	}
+	for i, line := range h["Connection"] {
+		if len(line) >= len(labelHeaders[0]) {
+			h["Connection"][i] = strings.Join(slices.DeleteFunc(strings.Split(line, ","), isLabel), ",")
+		}
+	}
+}
+
+// MarshalLogObject implements zapcore.ObjectMarshaler.
+func (v *visit) MarshalLogObject(enc zapcore.ObjectEncoder) error {
+	for _, name := range [...]string{"bot", "purpose", "verdict", "rule", "identity", "tag"} {
+		if value, _ := v.field(name); value != "" && (name != "identity" || v.Identity != identity.Unchecked) {
+			enc.AddString(name, value)
+		}
+	}
+	return nil
+}
+
+func (v *visit) field(name string) (string, bool) {
+	switch name {
+	case "bot":
+		return v.Client.Name, true
+	case "purpose":
+		return v.Client.Purpose.String(), true
+	case "verdict":
+		return v.Verdict.String(), true
+	case "rule":
+		return v.Reason.String(), true
+	case "identity":
+		return v.Identity.String(), true
+	case "tag":
+		return v.Tags.For(""), true
+	}
+	return "", false
+}
+
+// provideVisit sets up the placeholders, which cost nothing until one is used.
+func provideVisit(r *http.Request, vars map[string]any) {
+	repl, ok := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer)
+	if !ok {
+		return
+	}
+	repl.Map(func(key string) (any, bool) {
+		if name, ok := strings.CutPrefix(key, "http.robots."); ok {
+			if v, ok := vars[visitVar].(*visit); ok {
+				return v.field(name)
+			}
+		}
+		return nil, false
+	})
+}
+
+// count records the request's last visit, as the access log does.
+func (h *Handler) count(vars map[string]any, t robots.Target) {
+	v, ok := vars[visitVar].(*visit)
+	if !ok || v == h.person {
+		h.app.traffic.RecordPerson()
+		return
+	}
+	h.app.traffic.Record(inspect.Hit{Decision: &v.Decision, Label: h.policies.settings.Label(v.Client), Path: t.Path(), Time: time.Now()})
+}
