@@ -10,12 +10,11 @@ import (
 	"time"
 
 	"github.com/klauspost/compress/gzip"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/internal/text"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -29,7 +28,7 @@ var errLongLine = errors.New("the line is longer than the limit of 2 MiB")
 
 // Replay runs access logs through policies, on the logs' own clock.
 type Replay struct {
-	policyFor func(host string) *enforce.Policy
+	policyFor func(host string) (*enforce.Policy, error)
 	traffic   *Traffic
 	state     enforce.State
 	now       time.Time
@@ -60,7 +59,7 @@ type ReplayReport struct {
 
 // NewReplay starts a replay. policyFor gets "" for a log that names no host,
 // and returns nil for a host to leave out.
-func NewReplay(policyFor func(host string) *enforce.Policy) *Replay {
+func NewReplay(policyFor func(host string) (*enforce.Policy, error)) *Replay {
 	r := &Replay{policyFor: policyFor, traffic: newTraffic()}
 	r.restart()
 	return r
@@ -110,7 +109,9 @@ func (r *Replay) Read(name string, log io.Reader) error {
 		if readable++; r.now.Sub(e.logged) > timeJump || readable == 1 && e.logged.Before(r.now) {
 			r.restart()
 		}
-		r.decide(&e)
+		if err := r.decide(&e); err != nil {
+			return fmt.Errorf("%s:%d: %w", name, number, err)
+		}
 	}
 }
 
@@ -123,7 +124,7 @@ func openLog(log io.Reader) (*bufio.Reader, error) {
 			return nil, err
 		}
 	}
-	return bufio.NewReaderSize(transform.NewReader(log, unicode.BOMOverride(transform.Nop)), maxLogLine), nil
+	return bufio.NewReaderSize(text.NewReader(log), maxLogLine), nil
 }
 
 // readLine passes over the whole of a line that is too long.
@@ -140,11 +141,11 @@ func readLine(in *bufio.Reader) (string, error) {
 	return "", errLongLine
 }
 
-func (r *Replay) decide(e *entry) {
-	p := r.policyFor(e.host)
+func (r *Replay) decide(e *entry) error {
+	p, err := r.policyFor(e.host)
 	if p == nil {
 		r.summary.OtherSites++
-		return
+		return err
 	}
 	if e.start.After(r.now) {
 		r.now = e.start
@@ -164,6 +165,7 @@ func (r *Replay) decide(e *entry) {
 	}
 	d := p.Decide(&request, &r.state)
 	r.traffic.Record(Hit{&d, p.Label(d.Client), request.Target.Path(), e.logged, e.bytes})
+	return nil
 }
 
 // Report sums up the logs that were read.

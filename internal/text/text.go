@@ -3,6 +3,8 @@
 package text
 
 import (
+	"fmt"
+	"io"
 	"iter"
 	"strconv"
 	"strings"
@@ -18,6 +20,11 @@ func Decode(data []byte) string {
 	// These decoders replace what is invalid, and never fail.
 	decoded, _, _ := transform.Bytes(encoding.BOMOverride(transform.Nop), data)
 	return string(decoded)
+}
+
+// NewReader is [Decode] for a stream.
+func NewReader(r io.Reader) io.Reader {
+	return transform.NewReader(r, encoding.BOMOverride(transform.Nop))
 }
 
 // Lines yields the numbered lines of a list, without # comments, outer white
@@ -59,18 +66,39 @@ func Rows(table string) iter.Seq[[]string] {
 // Printable escapes, in Go syntax, what could drive a terminal or reorder a
 // line: control characters, bidirectional overrides and invalid UTF-8.
 func Printable(s string) string {
-	var out strings.Builder
-	for s != "" {
-		r, size := utf8.DecodeRuneInString(s)
-		if r == utf8.RuneError && size == 1 || unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
-			quoted := strconv.QuoteToASCII(s[:size])
-			out.WriteString(quoted[1 : len(quoted)-1])
-		} else {
-			out.WriteString(s[:size])
+	return escape(s, func(char string) string {
+		quoted := strconv.QuoteToASCII(char)
+		return quoted[1 : len(quoted)-1]
+	})
+}
+
+// PrintableJSON escapes, in JSON's syntax, those of them that encoding/json leaves.
+func PrintableJSON(encoded []byte) string {
+	return escape(string(encoded), func(char string) string {
+		if char == "\n" {
+			return char
 		}
-		s = s[size:]
+		return fmt.Sprintf(`\u%04x`, []rune(char)[0])
+	})
+}
+
+func escape(s string, escaped func(char string) string) string {
+	var out strings.Builder
+	done := 0
+	for at, r := range s {
+		if ' ' <= r && r <= '~' {
+			continue
+		}
+		_, size := utf8.DecodeRuneInString(s[at:])
+		if r == utf8.RuneError && size == 1 || unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			out.WriteString(s[done:at] + escaped(s[at:at+size]))
+			done = at + size
+		}
 	}
-	return out.String()
+	if done == 0 {
+		return s
+	}
+	return out.String() + s[done:]
 }
 
 // Clip returns a copy of at most n bytes of s, which keeps nothing else of s alive.
