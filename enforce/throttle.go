@@ -42,7 +42,8 @@ func (p *Policy) throttle(r *Request, state *State, named bool, d *Decision) {
 	}
 	if d.RetryAfter = state.Limiter.Take(key, limits, state.Now()); d.RetryAfter > 0 {
 		d.Verdict, d.Reason, d.Line, d.Status = Throttled, Reason{Kind: ByDelay}, 0, http.StatusTooManyRequests
-		if limits[1].Burst > 0 && (limits[0].Burst == 0 || d.RetryAfter > limits[0].Interval || limits[1].Interval > limits[0].Interval) {
+		// A Crawl-delay never asks for a longer wait than itself.
+		if limits[1].Burst > 0 && d.RetryAfter > limits[0].Interval {
 			d.Reason.Kind = ByRate
 		}
 	}

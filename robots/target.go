@@ -3,7 +3,6 @@ package robots
 import (
 	"net/url"
 	"path"
-	"strconv"
 	"strings"
 )
 
@@ -22,10 +21,7 @@ func ParseTarget(raw string) Target {
 	}
 	sent := normalize(raw)
 	encoded, query, _ := strings.Cut(sent, "?")
-	decoded, err := url.PathUnescape(encoded)
-	if err != nil {
-		decoded = encoded
-	}
+	decoded, _ := url.PathUnescape(encoded) // every escape in a normal target is valid
 	cleaned := path.Clean(decoded)
 	if strings.HasSuffix(decoded, "/") && cleaned != "/" {
 		cleaned += "/"
@@ -126,18 +122,19 @@ func normalize(target string) string {
 // encode decodes escaped unreserved bytes, writes other escapes in upper case,
 // and escapes every byte that cannot stand for itself. length is that of the
 // result as Google counts it, which escapes no ASCII.
-func encode(s string, keepWildcards bool) (normal string, length int) {
+func encode(s string, isPattern bool) (normal string, length int) {
 	const hex = "0123456789ABCDEF"
 	var buf [256]byte
 	out, grown := buf[:0], 0
 	for i := 0; i < len(s); i++ {
 		c := s[i]
-		bare := classes[c]&literal != 0 || c == '%' || c == '*' && keepWildcards
-		if c == '%' && i+2 < len(s) {
-			if v, err := strconv.ParseUint(s[i+1:i+3], 16, 8); err == nil {
-				c, bare = byte(v), classes[v]&unreserved != 0
-				i += 2
-			}
+		bare := classes[c]&literal != 0 || isPattern && c == '*'
+		if c == '%' && i+2 < len(s) && hexValue(s[i+1])|hexValue(s[i+2]) >= 0 {
+			c = byte(hexValue(s[i+1])<<4 | hexValue(s[i+2]))
+			bare = classes[c]&unreserved != 0
+			i += 2
+		} else if c == '%' && isPattern && (i+2 >= len(s) || s[i+1] == '*' || s[i+2] == '*') {
+			bare = true // the start of any escape, as in /*%
 		} else if !bare && c < 0x80 {
 			grown += 2
 		}
@@ -151,4 +148,15 @@ func encode(s string, keepWildcards bool) (normal string, length int) {
 		s = string(out)
 	}
 	return s, len(s) - grown
+}
+
+// hexValue is negative for a byte that is no hexadecimal digit.
+func hexValue(c byte) int {
+	switch {
+	case '0' <= c && c <= '9':
+		return int(c - '0')
+	case 'a' <= c|0x20 && c|0x20 <= 'f':
+		return int(c|0x20-'a') + 10
+	}
+	return -1
 }

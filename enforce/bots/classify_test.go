@@ -9,6 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/caddyrobots/caddy-robots/internal/corpus"
+	_ "github.com/caddyrobots/caddy-robots/internal/seeded"
 )
 
 const (

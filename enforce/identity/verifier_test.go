@@ -1,0 +1,137 @@
+package identity
+
+import (
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/refresh"
+)
+
+// internet answers every feed request and DNS query alike, without a network.
+type internet struct {
+	feedDown, dnsDown, dnsHangs atomic.Bool
+	pointer                     string // of every address
+	lookups                     atomic.Int64
+}
+
+func (n *internet) RoundTrip(*http.Request) (*http.Response, error) {
+	if n.feedDown.Load() {
+		return nil, io.ErrUnexpectedEOF
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("203.0.113.0/24"))}, nil
+}
+
+func (n *internet) LookupAddr(ctx context.Context, _ string) ([]string, error) {
+	if n.lookups.Add(1); n.dnsHangs.Load() {
+		<-ctx.Done()
+		return nil, &net.DNSError{IsTimeout: true}
+	}
+	if n.dnsDown.Load() || n.pointer == "" {
+		return nil, &net.DNSError{IsNotFound: !n.dnsDown.Load()}
+	}
+	return []string{n.pointer}, nil
+}
+
+func (*internet) LookupNetIP(context.Context, string, string) ([]netip.Addr, error) {
+	return nil, &net.DNSError{IsNotFound: true}
+}
+
+func (n *internet) verifier(t *testing.T, now func() time.Time, signers ...Signer) *Verifier {
+	t.Helper()
+	lease := new(refresh.Registry).Lease(refresh.Env{Client: &http.Client{Transport: n}, Now: now, Report: func(string, string, error) {}})
+	t.Cleanup(lease.Close)
+	v, err := NewVerifier(lease, NewDNS(n, now), nil, signers)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return v
+}
+
+func expect(t *testing.T, v *Verifier, name string, addr netip.Addr, want Identity) {
+	t.Helper()
+	if got, _ := v.Verify(&Claim{Client: bots.Builtin().Classify(name), Address: Address{IP: addr}, Wait: true}); got != want {
+		t.Errorf("%s from %s is %s, want %s", name, addr, got, want)
+	}
+}
+
+func TestImpostorNeedsANoFromEveryWay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := new(internet)
+		v := n.verifier(t, time.Now)
+		expect(t, v, "Googlebot", inside, Verified)
+		expect(t, v, "Googlebot", outside, Impostor)
+		expect(t, v, "Googlebot", netip.MustParseAddr("10.0.0.1"), Unverified)
+		expect(t, v, "facebookexternalhit", outside, Unverified)
+		expect(t, v, "ZebraBot", outside, Unverified)
+
+		n.dnsDown.Store(true)
+		expect(t, v, "Googlebot", outside.Next(), Unverified)
+		expect(t, v, "GPTBot", outside, Impostor)
+
+		n.feedDown.Store(true)
+		time.Sleep(staleAfter)
+		expect(t, v, "GPTBot", inside, Verified)
+		expect(t, v, "GPTBot", outside, Unverified)
+		expect(t, v, "ClaudeBot", outside, Unverified)
+	})
+}
+
+func TestAMissingForwardRecord(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		expect(t, (&internet{pointer: "spider.yandex.com."}).verifier(t, time.Now), "YandexBot", outside, Impostor)
+		expect(t, (&internet{pointer: "x.crawl.baidu.com."}).verifier(t, time.Now), "Baiduspider", outside, Unverified)
+	})
+}
+
+func TestLookupsAreCollapsedAndCapped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := new(internet)
+		n.dnsHangs.Store(true)
+		v, start := n.verifier(t, time.Now), time.Now()
+		expect(t, v, "YandexBot", outside, Unverified)
+		expect(t, v, "YandexBot", outside, Unverified)
+		if waited := time.Since(start); waited > 2*MaxWait || n.lookups.Load() != 1 {
+			t.Errorf("two requests waited %s for %d look-ups", waited, n.lookups.Load())
+		}
+		for addr, i := outside, 0; i < 5000; addr, i = addr.Next(), i+1 {
+			v.Verify(&Claim{Client: bots.Builtin().Classify("Googlebot"), Address: Address{IP: addr}})
+		}
+		if synctest.Wait(); n.lookups.Load() != maxLookups {
+			t.Errorf("%d look-ups are in flight", n.lookups.Load())
+		}
+		expect(t, v, "Googlebot", inside, Verified)
+		time.Sleep(2 * lookupTimeout)
+	})
+}
+
+func TestAddressOf(t *testing.T) {
+	const peer, client = "192.0.2.9", "198.51.100.7"
+	for i, c := range []struct {
+		client  string
+		trusted bool
+		header  http.Header
+		proxy   bool
+	}{
+		{peer, false, http.Header{"Via": {"1.1 google"}}, false},
+		{peer, false, http.Header{"X-Forwarded-For": {client}}, true},
+		{peer, false, http.Header{"Cf-Connecting-Ip": {client}}, true},
+		{peer, true, http.Header{"X-Forwarded-For": {"junk"}}, true},
+		{client, true, http.Header{"X-Forwarded-For": {client}, "Via": {"1.1 lb"}}, false},
+		{client, true, http.Header{"X-Forwarded-For": {"203.0.113.7, " + client}}, false},
+		{client, true, http.Header{"X-Forwarded-For": {"203.0.113.7, " + client}, "Cf-Connecting-Ip": {client}}, false},
+		{client, true, http.Header{"X-Forwarded-For": {"203.0.113.7, " + client}, "Cf-Connecting-Ip": {"203.0.113.7"}}, true},
+	} {
+		if got := AddressOf(peer, c.client, c.trusted, c.header); got.Proxy != c.proxy || got.IP.String() != c.client {
+			t.Errorf("case %d: got %+v", i, got)
+		}
+	}
+}
