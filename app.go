@@ -46,6 +46,7 @@ type App struct {
 	verifier  *identity.Verifier
 	cluster   *cluster.Node
 	state     enforce.State
+	warnProxy sync.Once
 
 	hosts        *otter.Cache[hostKey, *host]
 	firstFetches *semaphore.Weighted

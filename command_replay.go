@@ -130,7 +130,7 @@ func replayPolicies(cmd *cobra.Command, from *policyFlags) (func(host string) (*
 		}
 		var p *enforce.Policy
 		hasRoom := len(byHost) < maxReplayHosts
-		if err == nil && (from.host == "" || s.handler.DeclaredAt == chosen.handler.DeclaredAt) {
+		if err == nil && (from.host == "" || s.isPartOf(chosen)) {
 			if p = byHandler[s.handler]; p == nil || hasRoom && from.file == "" {
 				loaded, err := from.loadSite(cmd, s)
 				if err != nil {

@@ -1,6 +1,7 @@
 package caddyrobots
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 
@@ -29,7 +30,6 @@ type MatchBot struct {
 	Identity []string `json:"identity,omitempty"`
 
 	app        *App
-	server     *server
 	who        []bots.Who
 	verdicts   []enforce.Verdict
 	identities []identity.Identity
@@ -97,14 +97,15 @@ func (m *MatchBot) Provision(ctx caddy.Context) (err error) {
 	if err := m.compile(); err != nil {
 		return err
 	}
-	if m.app, err = loadApp(ctx); err != nil {
+	if m.app, err = loadApp(ctx); err != nil || len(m.identities) == 0 {
 		return err
 	}
-	if m.server = m.app.serverOf(ctx); len(m.identities) == 0 {
-		return nil
+	for _, caddyServer := range serversMatchingIdentity(ctx) {
+		s := m.app.server(caddyServer)
+		s.matchesIdentity = true
+		err = cmp.Or(err, s.requireStrictProxies("matching on identity"))
 	}
-	m.server.matchesIdentity = true
-	return m.server.requireStrictProxies("matching on identity")
+	return err
 }
 
 // MatchWithError implements caddyhttp.RequestMatcherWithError.
@@ -120,7 +121,7 @@ func (m *MatchBot) MatchWithError(r *http.Request) (bool, error) {
 	client, id := v.Client, v.Identity
 	// Only a signature can make the client another than its User-Agent says.
 	if len(m.identities) > 0 && id <= identity.Unverified && (identity.IsSigned(r.Header) || client.Purpose != bots.Human && m.selects(client)) {
-		client, id = m.app.verify(r, vars, client, m.server.address(r, vars), true)
+		client, id = m.app.verify(r, vars, client, m.app.address(r, vars), true)
 		if decided && id != v.Identity {
 			verified := *v
 			verified.Client, verified.Identity = client, id

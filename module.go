@@ -82,7 +82,7 @@ func (h *Handler) provision(ctx caddy.Context) (err error) {
 	if h.app, err = loadApp(ctx); err != nil {
 		return err
 	}
-	h.server = h.app.serverOf(ctx)
+	h.server = h.app.server(provisioning(ctx))
 	if len(h.Traps) > 0 {
 		err = h.server.requireStrictProxies("trap")
 	}
@@ -160,7 +160,7 @@ func (h *Handler) identify(r *http.Request, vars map[string]any, request *enforc
 	verifies := (h.Verify != "" || h.server.matchesIdentity) && (isBot || identity.IsSigned(r.Header))
 	switch {
 	case verifies, len(h.Traps) > 0:
-		request.Address = h.server.address(r, vars)
+		request.Address = h.app.address(r, vars)
 	case isBot:
 		request.Address.IP = identity.ParseAddr(clientIP(vars))
 	}

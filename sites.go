@@ -99,6 +99,11 @@ func (s site) host() string {
 
 func (s site) origin() string { return s.scheme + "://" + s.host() }
 
+// isPartOf reports whether two addresses come from one site block, which has a handler on each of its servers.
+func (s site) isPartOf(other site) bool {
+	return s.handler == other.handler || s.name != "" && s.name == other.name && s.handler.policies == other.handler.policies
+}
+
 var errNoSites = errors.New("no site of the configuration has the robots directive")
 
 // findSite returns the site for a host, which may have a scheme and a port,
@@ -107,7 +112,7 @@ func findSite(sites []site, host string) (site, error) {
 	if len(sites) == 0 {
 		return site{}, errNoSites
 	}
-	if host == "" && !slices.ContainsFunc(sites, func(s site) bool { return s.handler.DeclaredAt != sites[0].handler.DeclaredAt }) {
+	if host == "" && !slices.ContainsFunc(sites, func(s site) bool { return !s.isPartOf(sites[0]) }) {
 		return sites[0], nil
 	}
 	if !strings.Contains(host, "://") {

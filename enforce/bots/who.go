@@ -27,7 +27,7 @@ func ParseWho(word string) (Who, error) {
 		return Who{Name: word}, nil
 	}
 	lower := strings.ToLower(word)
-	if Builtin().Lookup(word) == nil && (word == lower || strings.HasPrefix(lower, "ai-")) {
+	if len(word) > 2 && Builtin().Lookup(word) == nil && (word == lower || strings.HasPrefix(lower, "ai-")) {
 		if spell.Nearest(word, purposeWords) != "" {
 			return Who{}, err
 		}

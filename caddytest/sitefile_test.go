@@ -1,0 +1,232 @@
+package integration
+
+import (
+	"compress/gzip"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+)
+
+const closesA = "User-agent: *\nDisallow: /a\n"
+
+func TestWhatTheSiteAnswers(t *testing.T) {
+	t.Parallel()
+	s := start(t, site{
+		config: "robots {\ndisallow /own\n}\nreverse_proxy {$APP}\nhandle_errors {\nrespond sorry 200\n}\n@down host down\nreverse_proxy @down 127.0.0.1:9\n@abort host abort\nabort @abort",
+		app: func(w http.ResponseWriter, r *http.Request) {
+			switch host := r.Host; {
+			case r.URL.Path == "/moved":
+				fmt.Fprint(w, closesA)
+			case r.URL.Path != "/robots.txt":
+			case host == "moved":
+				http.Redirect(w, r, "http://MOVED:80/moved", http.StatusFound)
+			case host == "loop":
+				http.Redirect(w, r, "/robots.txt", http.StatusFound)
+			case host == "away":
+				http.Redirect(w, r, "https://www.example/robots.txt", http.StatusMovedPermanently)
+			case host == "gzip":
+				w.Header().Set("Content-Encoding", "gzip")
+				zipped := gzip.NewWriter(w)
+				fmt.Fprint(zipped, closesA)
+				_ = zipped.Close()
+			case host == "cut":
+				w.Header().Set("Content-Length", "1000")
+				fmt.Fprint(w, closesA)
+			case host == "endless":
+				for err := error(nil); err == nil; {
+					_, err = fmt.Fprint(w, strings.Repeat(closesA, 1000))
+				}
+			default:
+				var status int
+				_, _ = fmt.Sscan(host, &status)
+				http.Error(w, closesA, max(status, 200))
+			}
+		},
+	})
+	for host, want := range map[string]struct{ robots, a int }{
+		"200": {200, 403}, "moved": {200, 403}, "gzip": {200, 403}, "404": {200, 200}, "401": {200, 200}, "loop": {200, 200},
+		"away": {301, 200}, "429": {503, 200}, "500": {503, 200}, "cut": {503, 200}, "endless": {0, 200},
+	} {
+		send := headers{"Host": host}
+		if want.robots != 0 {
+			s.await(request{ua: google, path: "/robots.txt", send: send, status: want.robots})
+		}
+		s.expect(request{ua: google, path: "/a", send: send, status: want.a}, request{ua: google, path: "/own", send: send, status: 403})
+	}
+	s.expect(request{path: "/robots.txt", send: headers{"Host": "abort"}, status: 503})
+	eventually(t, "the endless file is reported", func() bool { return strings.Contains(s.log(), "limit of 8 MiB") })
+	contains(t, s.log(), "enforced but not published")
+}
+
+func TestOneAnonymousFetchServesAllFirstRequests(t *testing.T) {
+	t.Parallel()
+	var fetches atomic.Int32
+	var seen atomic.Value
+	release := make(chan struct{})
+	s := start(t, site{
+		global: behindProxy,
+		config: "vars who {cookie.who}\nrobots\nreverse_proxy {$APP} {\nheader_up X-Who {vars.who}\n}",
+		app: func(w http.ResponseWriter, r *http.Request) {
+			if r.URL.Path == "/robots.txt" {
+				fetches.Add(1)
+				seen.Store(fmt.Sprint(r.Host, r.URL, r.Header))
+				<-release
+				fmt.Fprint(w, closesA)
+			}
+		},
+	})
+	private := headers{"Cookie": "who=private", "Authorization": "private", "Range": "bytes=0-1", "X-Forwarded-For": "198.51.100.7", "X-Forwarded-Proto": "https"}
+	var all sync.WaitGroup
+	for range 1000 {
+		all.Go(func() { s.expect(request{ua: google, path: "/?private", send: private}) })
+	}
+	// While the site hangs, people go on, and bots do after their wait.
+	s.expect(request{ua: chrome, path: "/a"})
+	all.Wait()
+	close(release)
+	s.await(request{ua: google, path: "/a", send: private, status: 403})
+	fetch := seen.Load().(string)
+	if contains(t, fetch, "X-Forwarded-For:[192.0.2.1]", "X-Forwarded-Proto:[https]"); fetches.Load() != 1 || strings.Contains(fetch, "private") {
+		t.Errorf("%d fetches, the last with %s", fetches.Load(), fetch)
+	}
+}
+
+func TestTheLastGoodCopyOutlivesAReload(t *testing.T) {
+	t.Parallel()
+	var body atomic.Value
+	body.Store(closesA)
+	s := start(t, site{config: "robots" + proxyToApp, app: func(w http.ResponseWriter, r *http.Request) {
+		if body.Load() == "" && r.URL.Path == "/robots.txt" {
+			w.WriteHeader(http.StatusBadGateway)
+		}
+		fmt.Fprint(w, body.Load())
+	}})
+	s.expect(request{ua: google, path: "/a", status: 403})
+	body.Store("")
+	if !s.reload() {
+		t.Fatal("the reload failed")
+	}
+	s.expect(request{ua: google, path: "/a", status: 403}, request{path: "/robots.txt", has: []string{closesA}})
+	body.Store("User-agent: *\nDisallow: /b\n")
+	s.await(request{ua: google, path: "/b", status: 403})
+}
+
+func TestKindsOfSite(t *testing.T) {
+	in := func(host string) headers { return headers{"Host": host} }
+	play(t, []scenario{
+		{
+			"a wildcard host with a root for each",
+			site{
+				caddyfile: "http://*.example.test:{$PORT} {\nmap {host} {folder} {\na.example.test one\ndefault two\n}\nroot * {folder}\nrobots\nfile_server\n}",
+				files:     map[string]string{"one/robots.txt": closesA, "one/a": "", "two/a": "", "robots.txt": "User-agent: *\nDisallow: /\n"},
+			},
+			[]request{
+				{ua: google, path: "/a", send: in("b.example.test")},
+				{ua: google, path: "/a", send: in("a.example.test"), status: 403},
+				{path: "/robots.txt", send: in("b.example.test"), lacks: []string{"Disallow"}},
+			},
+		},
+		{
+			"basic_auth hides the site's file, and not the Caddyfile's rules",
+			site{config: "robots {\ndeny GPTBot\n}\nbasic_auth {\nu $2a$04$abcdefghijklmnopqrstuuJ1XKyIqGhC6Z0i3rX0m2a1bF9yHqW2e\n}\nrespond \"Disallow: /secret\""},
+			[]request{{path: "/robots.txt", has: []string{"GPTBot"}, lacks: []string{"secret"}}, {ua: google, path: "/", status: 401}},
+		},
+		{
+			"inside a handle block",
+			site{config: "handle_path /app/* {\nrobots\nrespond app\n}\nhandle {\nrespond \"User-agent: *\nDisallow: /app/a\"\n}"},
+			[]request{{ua: google, path: "/app/a", status: 403}, {ua: google, path: "/app/b", has: []string{"app"}}},
+		},
+	})
+}
+
+func TestPHP(t *testing.T) {
+	t.Parallel()
+	php := freeAddr()
+	daemon(t, php, program(t, "php-cgi"), "-b", php)
+	start(t, site{
+		config: "robots {\ndeny GPTBot\n}\nroot * www\nencode gzip\nphp_fastcgi " + php + "\nfile_server",
+		files: map[string]string{"www/index.php": `<?php
+			echo $_SERVER["REQUEST_URI"] == "/robots.txt" ? "User-agent: *\nDisallow: /wp-admin/\n" : "page " . $_SERVER["REQUEST_URI"];`},
+	}).expect(
+		request{ua: google, path: "/hello?p=1", has: []string{"page /hello?p=1"}},
+		request{ua: google, path: "/wp-admin/", status: 403},
+		request{path: "/robots.txt", has: []string{"Disallow: /wp-admin/", "GPTBot"}},
+	)
+}
+
+// utf16 is ASCII as Notepad saves it as "Unicode".
+func utf16(ascii string) string {
+	return "\xff\xfe" + strings.Join(strings.Split(ascii, ""), "\x00") + "\x00"
+}
+
+func TestAFileIsFollowed(t *testing.T) {
+	t.Parallel()
+	s := start(t, site{config: "robots {\nfrom file robots.txt\n}" + proxyToApp, files: map[string]string{"robots.txt": closesA}})
+	path := func(name string) string { return filepath.Join(s.dir, name) }
+	closes := func(folder string) string { return strings.Replace(closesA, "/a", folder, 1) }
+	follows := func(folder string) {
+		t.Helper()
+		s.await(request{ua: google, path: folder, status: 403})
+		s.expect(request{ua: google, path: "/a"}, request{path: "/robots.txt", has: []string{folder}})
+	}
+	s.write("robots.txt", closes("/b"))
+	follows("/b")
+
+	s.write("new", closes("/c"))
+	must(t, os.Rename(path("new"), path("robots.txt")))
+	follows("/c")
+
+	s.write("target", closes("/d"))
+	must(t, os.Symlink("target", path("link")))
+	must(t, os.Rename(path("link"), path("robots.txt")))
+	follows("/d")
+
+	s.write("target", "<html>")
+	eventually(t, "the bad edit is logged", func() bool { return strings.Contains(s.log(), "this is HTML") })
+	must(t, os.Remove(path("target")))
+	follows("/d")
+	s.write("target", closes("/e")+"Dissallow: /f\n")
+	follows("/e")
+	if log := s.log(); strings.Count(log, "refresh failed") != 1 || strings.Count(log, "is a typo") != 1 {
+		t.Errorf("each problem is to be logged once:\n%s", log)
+	}
+}
+
+func TestLists(t *testing.T) {
+	t.Parallel()
+	release := make(chan struct{})
+	var down atomic.Bool
+	feed := serve(t, func(w http.ResponseWriter, _ *http.Request) {
+		if <-release; !down.Load() {
+			fmt.Fprint(w, `{"Okapi": {}, "Googlebot": {}, "Chrome": {}, "Vivaldi2": {}}`)
+		}
+	})
+	s := start(t, site{
+		global: "robots {\nlist http://" + feed + "/robots.json\nlist names.txt seo\n}",
+		config: "robots {\ndeny ai-training seo\n}" + proxyToApp, files: map[string]string{"names.txt": utf16("Quagga\r\n")},
+	})
+	s.expect(request{ua: "Okapi/1", path: "/"}, request{ua: "Quagga/1", path: "/", status: 403})
+	close(release)
+	s.await(request{ua: "Okapi/1", path: "/", status: 403})
+	s.expect(request{path: "/robots.txt", has: []string{"User-agent: Okapi\n"}}, request{ua: google, path: "/"}, request{ua: chrome + " Vivaldi2/1", path: "/"})
+	s.write("names.txt", "Tapir\n")
+	s.await(request{ua: "Tapir/1", path: "/", status: 403})
+
+	s.awaitStored("list")
+	down.Store(true)
+	s.kill()
+	s.run("Caddyfile")
+	s.await(request{ua: "Okapi/1", path: "/", status: 403})
+}
+
+func (s *server) awaitStored(kind string) {
+	eventually(s.t, "a download is stored", func() bool {
+		stored, _ := filepath.Glob(filepath.Join(s.dir, "caddy/robots", kind, "*.json"))
+		return len(stored) > 0
+	})
+}
