@@ -32,7 +32,8 @@ function printable(text) {
 function pathNode(path) {
   const decoded = path.replace(/(%[89a-f][0-9a-f])+/gi, (run) =>
     new TextDecoder().decode(Uint8Array.from(run.slice(1).split("%"), (hex) => parseInt(hex, 16))));
-  return el("code", ...printable(decoded).split(/([/?&=*$]|: )/).map((part, i) => (i % 2 || !part ? part : el("bdi", part))));
+  // A fixed-width font pulls joined letters apart.
+  return el("code", ...printable(decoded).split(/([/?&=*$]|: )/).map((part) => (/^[ -~]*$/.test(part) ? part : el("bdi.script", part))));
 }
 
 /** @param {number} n */

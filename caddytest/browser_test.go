@@ -1,0 +1,93 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+)
+
+// tab is a page in a real Chromium.
+type tab struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func openTab(t *testing.T, options ...chromedp.ExecAllocatorOption) tab {
+	options = append(options, chromedp.DefaultExecAllocatorOptions[:]...)
+	options = append(options, chromedp.ExecPath(program(t, "chromium", "chromium-browser", "google-chrome")),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
+	t.Cleanup(cancel)
+	ctx, cancel = chromedp.NewContext(ctx)
+	t.Cleanup(cancel)
+	return tab{t, ctx}
+}
+
+func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	must(b.t, chromedp.Do(b.ctx, steps...))
+}
+
+func (b tab) eval(expression string) string {
+	b.t.Helper()
+	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	must(b.t, err)
+	return value
+}
+
+// shows waits until the element has each text.
+func (b tab) shows(selector string, texts ...string) {
+	b.t.Helper()
+	for _, text := range texts {
+		eventually(b.t, fmt.Sprintf("%s shows %q", selector, text), func() bool {
+			return strings.Contains(b.eval(fmt.Sprintf("document.querySelector(%q)?.textContent", selector)), text)
+		})
+	}
+}
+
+// tabTo presses Tab until the focus is on the element.
+func (b tab) tabTo(selector string) {
+	b.t.Helper()
+	for range 40 {
+		if b.eval(fmt.Sprintf("document.activeElement.matches(%q)", selector)) == "true" {
+			return
+		}
+		b.do(chromedp.KeyEvent("\t"))
+	}
+	b.t.Fatalf("the keyboard does not reach %s", selector)
+}
+
+// look checks that the page fits wide and narrow windows. It saves screenshots,
+// light and dark, in the folder that ROBOTS_SCREENSHOTS names.
+func (b tab) look(name string) {
+	b.t.Helper()
+	for _, width := range []int64{375, 1280} {
+		b.do(chromedp.EmulateViewport(width, 860))
+		eventually(b.t, fmt.Sprintf("%s fits %d pixels", name, width), func() bool {
+			return b.eval("document.documentElement.scrollWidth <= innerWidth") == "true"
+		})
+		for _, scheme := range []string{"dark", "light"} {
+			dir := os.Getenv("ROBOTS_SCREENSHOTS")
+			if dir == "" {
+				break
+			}
+			_, err := chromedp.Call(b.ctx, emulation.SetEmulatedMedia,
+				emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
+			must(b.t, err)
+			b.do(chromedp.Sleep(200 * time.Millisecond))
+			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			must(b.t, err)
+			must(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), picture, 0o644))
+		}
+	}
+}
