@@ -100,7 +100,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 	if a.verifier, err = identity.NewVerifier(a.lease, a.holdDNS(), a.Ranges, a.Signers); err != nil {
 		return err
 	}
-	a.state = enforce.State{Limiter: a.budgets, Bans: a.bans, Now: time.Now}
+	a.state = enforce.State{Limiter: a.budgets, Bans: a.bans}
 	if a.Redis != "" {
 		if a.cluster, err = a.holdCluster(); err != nil {
 			return fmt.Errorf("store redis: %w", err)
@@ -140,17 +140,17 @@ func (a *App) reportSource(kind, location string, err error) {
 	}
 }
 
-// verify checks who a client is. A valid signature names the client, whatever its User-Agent says.
-func (a *App) verify(r *http.Request, vars map[string]any, c bots.Client, from identity.Address, wait bool) (bots.Client, identity.Identity) {
-	claim := identity.Claim{Client: c, Address: from, Wait: wait}
+// verify adds the client's identity to the facts. A valid signature names the
+// client, whatever its User-Agent says.
+func (a *App) verify(r *http.Request, vars map[string]any, facts *enforce.Request, wait bool) {
+	claim := identity.Claim{Client: facts.Client, Address: facts.Address, Time: facts.Time, Wait: wait}
 	if identity.IsSigned(r.Header) {
 		claim.Signed = &identity.Message{Method: r.Method, Scheme: scheme(r, vars), Host: r.Host, Target: rawTarget(r), Header: r.Header}
 	}
-	id, signer := a.verifier.Verify(&claim)
-	if signer != "" {
-		c = a.catalogue.Load().Lookup(signer).Client()
+	var signer string
+	if facts.Identity, signer = a.verifier.Verify(&claim); signer != "" {
+		facts.Client = a.catalogue.Load().Lookup(signer).Client()
 	}
-	return c, id
 }
 
 // announce logs a ban that was made or lifted here, and emits its event.

@@ -111,7 +111,7 @@ func newLastGoodTable() *otter.Cache[lastGoodKey, string] {
 
 // siteStart returns the state of the site's own robots.txt, and renews it in
 // the background when that is due. wait allows a wait for a first copy.
-func (h *Handler) siteStart(r *http.Request, scheme string, outer *visit, wait bool) *start {
+func (h *Handler) siteStart(r *http.Request, scheme string, outer *visit, now time.Time, wait bool) *start {
 	entry := h.mainHost.Load()
 	if entry == nil || entry.host != r.Host || entry.scheme != scheme {
 		if len(r.Host) > longestHost {
@@ -120,7 +120,7 @@ func (h *Handler) siteStart(r *http.Request, scheme string, outer *visit, wait b
 		entry = h.hostFor(origin{scheme, identity.Authority(scheme, r.Host)})
 	}
 	s := entry.start.Load()
-	if s == nil || s.answer == unavailable || uptime() >= entry.due.Load() {
+	if s == nil || s.answer == unavailable || int64(now.Sub(processStart)) >= entry.due.Load() {
 		done, patience := entry.renew(r, outer)
 		if wait && done != nil && (s == nil || s.answer == unavailable) {
 			select {

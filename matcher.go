@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/http"
 	"slices"
+	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
@@ -113,7 +114,7 @@ func (m *MatchBot) MatchWithError(r *http.Request) (bool, error) {
 	vars := varsOf(r)
 	v, decided := vars[visitVar].(*visit)
 	if !decided {
-		v = &visit{Decision: enforce.Decision{Client: m.app.catalogue.Load().Classify(userAgent(r))}}
+		v = &visit{Decision: enforce.Decision{Client: m.app.catalogue.Load().Recall(userAgent(r))}}
 	}
 	if len(m.verdicts) > 0 && (!decided || !slices.Contains(m.verdicts, v.Verdict)) {
 		return false, nil
@@ -121,11 +122,12 @@ func (m *MatchBot) MatchWithError(r *http.Request) (bool, error) {
 	client, id := v.Client, v.Identity
 	// Only a signature can make the client another than its User-Agent says.
 	if len(m.identities) > 0 && id <= identity.Unverified && (identity.IsSigned(r.Header) || client.Purpose != bots.Human && m.selects(client)) {
-		client, id = m.app.verify(r, vars, client, m.app.address(r, vars), true)
-		if decided && id != v.Identity {
+		facts := enforce.Request{Client: client, Address: m.app.address(r, vars), Time: time.Now()}
+		m.app.verify(r, vars, &facts, true)
+		if client, id = facts.Client, facts.Identity; decided && id != v.Identity {
 			verified := *v
 			verified.Client, verified.Identity = client, id
-			verified.publish(r, vars)
+			verified.publish(r, vars, false)
 		}
 	}
 	// A browser that a trap has caught is a bot by its verdict.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"sync/atomic"
+	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -15,6 +16,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/internal/spell"
+	"github.com/caddyrobots/caddy-robots/robots"
 )
 
 func init() {
@@ -118,22 +120,24 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	}
 	vars := varsOf(r)
 	outer, _ := vars[visitVar].(*visit)
-	request := enforce.Request{Method: r.Method, Host: r.Host, Header: r.Header, UserAgent: userAgent(r), Target: target(r)}
+	var request enforce.Request
+	request.Method, request.Host, request.Header = r.Method, r.Host, r.Header
+	request.UserAgent, request.Target = userAgent(r), robots.ParseTarget(rawTarget(r))
 	if outer == nil {
 		removeLabels(r.Header)
-		provideVisit(r, vars)
-		request.Client = h.app.catalogue.Load().Classify(request.UserAgent)
+		request.Client = h.app.catalogue.Load().Recall(request.UserAgent)
 	} else {
 		request.Client, request.Identity, request.Outer = outer.Client, outer.Identity, outer.policy
 	}
 	h.identify(r, vars, &request)
 
 	wantsRobots := request.Target.Path() == enforce.RobotsPath && (r.Method == http.MethodGet || r.Method == http.MethodHead)
-	start := h.startFor(r, vars, outer, request.Client, wantsRobots)
-	v := h.newVisit(start.policy.Decide(&request, &h.app.state), start.policy.Policy, outer)
-	v.publish(r, vars)
+	start := h.startFor(r, vars, outer, &request, wantsRobots)
+	decision := start.policy.Decide(&request, &h.app.state)
+	v := h.newVisit(&decision, start.policy.Policy, outer)
+	v.publish(r, vars, outer == nil)
 	if outer == nil && fetch == nil {
-		defer h.count(vars, request.Target)
+		defer h.count(vars, &request)
 	}
 	if v.NewBan != nil {
 		h.app.announce(*v.NewBan)
@@ -154,31 +158,39 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	return next.ServeHTTP(w, r)
 }
 
-// identify adds the client's address and identity to the facts, where anything depends on them.
+// identify adds the time, and the client's address and identity, to the facts.
+// A person's request needs them only where there are traps.
 func (h *Handler) identify(r *http.Request, vars map[string]any, request *enforce.Request) {
 	isBot := request.Client.Purpose != bots.Human
 	verifies := (h.Verify != "" || h.server.matchesIdentity) && (isBot || identity.IsSigned(r.Header))
 	switch {
 	case verifies, len(h.Traps) > 0:
-		request.Address = h.app.address(r, vars)
+		request.Time, request.Address = time.Now(), h.app.address(r, vars)
 	case isBot:
-		request.Address.IP = identity.ParseAddr(clientIP(vars))
+		request.Time, request.Address.IP = time.Now(), identity.ParseAddr(clientIP(vars))
 	}
 	if verifies && request.Identity != identity.Verified {
-		wait := h.Verify == enforce.VerifyBlock && !enforce.IsAlwaysOpen(request.Target)
-		request.Client, request.Identity = h.app.verify(r, vars, request.Client, request.Address, wait)
+		h.app.verify(r, vars, request, h.Verify == enforce.VerifyBlock && !enforce.IsAlwaysOpen(request.Target))
 	}
 }
 
 // startFor returns the starting file's state for a request's host.
-func (h *Handler) startFor(r *http.Request, vars map[string]any, outer *visit, c bots.Client, wantsRobots bool) *start {
+func (h *Handler) startFor(r *http.Request, vars map[string]any, outer *visit, request *enforce.Request, wantsRobots bool) *start {
 	if h.From == fromSite {
-		wait := wantsRobots || h.policies.settings.MayBind(c)
+		wait := wantsRobots || h.policies.settings.MayBind(request.Client)
 		if wait || h.NoindexLines || len(h.Traps) > 0 {
-			return h.siteStart(r, scheme(r, vars), outer, wait)
+			return h.siteStart(r, scheme(r, vars), outer, orNow(request.Time), wait)
 		}
 	}
 	return h.policies.own.Load()
+}
+
+// orNow reads the clock, unless that was done for this request.
+func orNow(t time.Time) time.Time {
+	if t.IsZero() {
+		return time.Now()
+	}
+	return t
 }
 
 var (

@@ -5,8 +5,6 @@ import (
 	"strings"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
-
-	"github.com/caddyrobots/caddy-robots/robots"
 )
 
 // varsOf returns the map that a request's handlers and matchers share.
@@ -26,18 +24,17 @@ func userAgent(r *http.Request) string {
 
 // rawTarget returns the path and query as the client sent them, before any rewrite.
 func rawTarget(r *http.Request) string {
-	uri, u := r.RequestURI, r.URL
-	if original, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request); ok {
-		uri, u = original.RequestURI, original.URL
+	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey)
+	if original == nil {
+		original = *r
 	}
-	if strings.HasPrefix(uri, "/") {
+	// Reading one field spares a copy of the whole request.
+	if uri := original.(http.Request).RequestURI; strings.HasPrefix(uri, "/") {
 		return uri
 	}
 	// The absolute form, "*", or an opaque URL such as x:private/a.
-	return u.RequestURI()
+	return original.(http.Request).URL.RequestURI()
 }
-
-func target(r *http.Request) robots.Target { return robots.ParseTarget(rawTarget(r)) }
 
 func clientIP(vars map[string]any) string {
 	ip, _ := vars[caddyhttp.ClientIPVarKey].(string)

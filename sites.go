@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -159,7 +160,7 @@ func (s site) start(ctx context.Context) (found *start, note string) {
 		return h.policies.own.Load(), ""
 	}
 	r := (&http.Request{Host: s.host()}).WithContext(context.WithValue(ctx, caddyhttp.ServerCtxKey, h.server.Server))
-	found = h.siteStart(r, s.scheme, nil, true)
+	found = h.siteStart(r, s.scheme, nil, time.Now(), true)
 	if why := map[answer]string{
 		unavailable: "is unavailable", redirected: "redirects to " + found.location, tooLarge: "is larger than 8 MiB",
 	}[found.answer]; why != "" {

@@ -4,18 +4,14 @@ import (
 	"net/http"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"go.uber.org/zap"
-	"go.uber.org/zap/zapcore"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/inspect"
-	"github.com/caddyrobots/caddy-robots/robots"
 )
 
 // visitVar is the request variable that holds the latest visit.
@@ -35,7 +31,7 @@ type visit struct {
 	labels [len(labelHeaders)]string
 }
 
-func (h *Handler) newVisit(d enforce.Decision, p *enforce.Policy, outer *visit) *visit {
+func (h *Handler) newVisit(d *enforce.Decision, p *enforce.Policy, outer *visit) *visit {
 	switch {
 	case outer == nil && d.Client.Purpose == bots.Human && d.Verdict == enforce.Allowed && d.Tags == nil && d.Reason.Kind == "":
 		return h.person
@@ -46,16 +42,18 @@ func (h *Handler) newVisit(d enforce.Decision, p *enforce.Policy, outer *visit) 
 			d.Verdict, d.Reason = outer.Verdict, outer.Reason
 		}
 	}
-	return &visit{Decision: d, handler: h, policy: p, outer: outer}
+	return &visit{Decision: *d, handler: h, policy: p, outer: outer}
 }
 
 // publish makes the visit the one that placeholders, matchers, the site and the access log see.
-func (v *visit) publish(r *http.Request, vars map[string]any) {
+func (v *visit) publish(r *http.Request, vars map[string]any, isFirst bool) {
 	vars[visitVar] = v
-	if v.Client.Purpose != bots.Human {
-		v.label(r.Header)
-	} else if v.Verdict == enforce.Allowed {
+	v.providePlaceholders(r, isFirst)
+	if v.Client.Purpose == bots.Human && v.Verdict == enforce.Allowed {
 		return
+	}
+	if v.Client.Purpose != bots.Human && v.Status == 0 {
+		v.label(r.Header)
 	}
 	if s := v.handler.server; s.Server != nil && s.Logs != nil {
 		if fields, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {
@@ -66,7 +64,10 @@ func (v *visit) publish(r *http.Request, vars map[string]any) {
 
 func removeLabels(h http.Header) {
 	for _, name := range labelHeaders {
-		delete(h, name)
+		// To look is cheaper than to delete.
+		if _, sent := h[name]; sent {
+			delete(h, name)
+		}
 	}
 }
 
@@ -88,56 +89,14 @@ func (v *visit) label(h http.Header) {
 	}
 }
 
-// MarshalLogObject implements zapcore.ObjectMarshaler.
-func (v *visit) MarshalLogObject(enc zapcore.ObjectEncoder) error {
-	for _, name := range [...]string{"bot", "purpose", "verdict", "rule", "identity", "tag"} {
-		if value, _ := v.field(name); value != "" && (name != "identity" || v.Identity != identity.Unchecked) {
-			enc.AddString(name, value)
-		}
-	}
-	return nil
-}
-
-func (v *visit) field(name string) (string, bool) {
-	switch name {
-	case "bot":
-		return v.Client.Name, true
-	case "purpose":
-		return v.Client.Purpose.String(), true
-	case "verdict":
-		return v.Verdict.String(), true
-	case "rule":
-		return v.Reason.String(), true
-	case "identity":
-		return v.Identity.String(), true
-	case "tag":
-		return v.Tags.For(""), true
-	}
-	return "", false
-}
-
-// provideVisit sets up the placeholders, which cost nothing until one is used.
-func provideVisit(r *http.Request, vars map[string]any) {
-	repl, ok := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer)
-	if !ok {
-		return
-	}
-	repl.Map(func(key string) (any, bool) {
-		if name, ok := strings.CutPrefix(key, "http.robots."); ok {
-			if v, ok := vars[visitVar].(*visit); ok {
-				return v.field(name)
-			}
-		}
-		return nil, false
-	})
-}
-
 // count records the request's last visit, as the access log does.
-func (h *Handler) count(vars map[string]any, t robots.Target) {
+func (h *Handler) count(vars map[string]any, request *enforce.Request) {
 	v, ok := vars[visitVar].(*visit)
 	if !ok || v == h.person {
 		h.app.traffic.RecordPerson()
 		return
 	}
-	h.app.traffic.Record(inspect.Hit{Decision: &v.Decision, Label: h.policies.settings.Label(v.Client), Path: t.Path(), Time: time.Now()})
+	h.app.traffic.Record(inspect.Hit{
+		Decision: &v.Decision, Label: h.policies.settings.Label(v.Client), Path: request.Target.Path(), Time: orNow(request.Time),
+	})
 }

@@ -19,8 +19,8 @@ func IsAlwaysOpen(t robots.Target) bool {
 }
 
 // Decide says what a request gets. With a nil state, no one is throttled or banned.
-func (p *Policy) Decide(r *Request, state *State) Decision {
-	d := Decision{Client: r.Client, Identity: r.Identity}
+func (p *Policy) Decide(r *Request, state *State) (d Decision) {
+	d.Client, d.Identity = r.Client, r.Identity
 	if !p.tags.Empty() {
 		d.Tags = p.tags.Match(r.Target)
 	}

@@ -38,10 +38,19 @@ func get(userAgent, target string) *Request {
 	}
 }
 
-// newState returns a state whose clock stands still until the test moves it.
-func newState() (*State, *time.Time) {
-	now := time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
-	return &State{Limiter: new(pace.Memory), Bans: pace.NewBans(), Now: func() time.Time { return now }}, &now
+// clocked is a state whose clock stands still until the test moves it.
+type clocked struct {
+	State
+	now time.Time
+}
+
+func newState() *clocked {
+	return &clocked{State{new(pace.Memory), pace.NewBans()}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+}
+
+func (s *clocked) decide(p *Policy, r *Request) Decision {
+	r.Time = s.now
+	return p.Decide(r, &s.State)
 }
 
 func TestWhoIsBound(t *testing.T) {

@@ -21,6 +21,8 @@ type Request struct {
 	Client   bots.Client
 	Identity identity.Identity
 	Address  identity.Address
+	// Time is needed only with a State.
+	Time time.Time
 	// Header is read only on a trap's path, and may be nil.
 	Header http.Header
 	// Outer is the policy that has passed the request already, on a site that has several.
@@ -31,7 +33,6 @@ type Request struct {
 type State struct {
 	Limiter pace.Limiter
 	Bans    *pace.Bans
-	Now     func() time.Time
 }
 
 // Verdict is what a policy says of a request.

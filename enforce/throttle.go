@@ -40,7 +40,7 @@ func (p *Policy) throttle(r *Request, state *State, named bool, d *Decision) {
 	if !key.Verified && (c.Purpose == bots.Search || c.Purpose == bots.Ads || !c.Purpose.Crawls()) {
 		copy(key.Network[:], r.Address.Network().Addr().AsSlice())
 	}
-	if d.RetryAfter = state.Limiter.Take(key, limits, state.Now()); d.RetryAfter > 0 {
+	if d.RetryAfter = state.Limiter.Take(key, limits, r.Time); d.RetryAfter > 0 {
 		d.Verdict, d.Reason, d.Line, d.Status = Throttled, Reason{Kind: ByDelay}, 0, http.StatusTooManyRequests
 		// A Crawl-delay never asks for a longer wait than itself.
 		if limits[1].Burst > 0 && d.RetryAfter > limits[0].Interval {

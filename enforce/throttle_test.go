@@ -12,9 +12,9 @@ import (
 )
 
 // passed returns how many of 20 requests at one instant go on.
-func passed(p *Policy, state *State, r *Request) (n int) {
+func passed(p *Policy, state *clocked, r *Request) (n int) {
 	for range 20 {
-		if p.Decide(r, state).Status == 0 {
+		if state.decide(p, r).Status == 0 {
 			n++
 		}
 	}
@@ -24,7 +24,7 @@ func passed(p *Policy, state *State, r *Request) (n int) {
 func TestWhoIsPaced(t *testing.T) {
 	p := compile(t, Config{Rates: []Rate{{"seo", 3, Duration(time.Minute)}, {"MJ12bot", 8, Duration(time.Minute)}, {"curl", 2, Duration(time.Hour)}}},
 		"User-agent: *\nCrawl-delay: 0.5\nDisallow:\nUser-agent: Claude-User\nCrawl-delay: 9\nDisallow:\nUser-agent: MJ12bot\nCrawl-delay: soon\n")
-	state, _ := newState()
+	state := newState()
 	for userAgent, want := range map[string]int{
 		"GPTBot": 5, "ZebraBot": 5, "bingbot": 5, "Claude-User": 5, "AhrefsBot": 3, "DotBot": 3, "MJ12bot": 8, "curl/8": 2,
 		"Googlebot": 20, "AdsBot-Google": 20, "ChatGPT-User": 20, "Feedly/1": 20, chrome: 20,
@@ -37,7 +37,7 @@ func TestWhoIsPaced(t *testing.T) {
 
 func TestRetryAfterIsTrueAndRefusalsSpendNothing(t *testing.T) {
 	p := compile(t, Config{Rules: Rules{Disallow: []string{"/no"}, CrawlDelay: Duration(10 * time.Second)}, Rates: []Rate{{"GPTBot", 6, Duration(time.Hour)}}}, "")
-	state, now := newState()
+	state := newState()
 	passed(p, state, get("GPTBot", "/no"))
 	passed(p, state, get("GPTBot", "/robots.txt"))
 	for _, want := range []struct {
@@ -45,24 +45,24 @@ func TestRetryAfterIsTrueAndRefusalsSpendNothing(t *testing.T) {
 		wait   time.Duration
 		reason string
 	}{{5, 10 * time.Second, ByDelay}, {1, 10*time.Minute - 10*time.Second, ByRate}, {1, 10 * time.Minute, ByRate}} {
-		n, d := passed(p, state, get("GPTBot", "/")), p.Decide(get("GPTBot", "/"), state)
+		n, d := passed(p, state, get("GPTBot", "/")), state.decide(p, get("GPTBot", "/"))
 		if n != want.passed || d.Status != http.StatusTooManyRequests || d.RetryAfter != want.wait || d.Reason.Kind != want.reason {
 			t.Fatalf("%d passed, then %+v; want %+v", n, d, want)
 		}
-		*now = now.Add(d.RetryAfter)
+		state.now = state.now.Add(d.RetryAfter)
 	}
 }
 
 func TestKeepingThePaceIsNeverThrottled(t *testing.T) {
 	p := compile(t, Config{Rules: Rules{CrawlDelay: Duration(2 * time.Second)}}, "")
-	state, now := newState()
+	state := newState()
 	rapid.Check(t, func(t *rapid.T) {
-		start := now.Add(time.Hour)
+		start := state.now.Add(time.Hour)
 		for i, jitter := range rapid.SliceOfN(rapid.IntRange(-3000, 3000), 30, 30).Draw(t, "jitter in ms") {
-			if at := start.Add(time.Duration(2000*i+jitter) * time.Millisecond); at.After(*now) {
-				*now = at
+			if at := start.Add(time.Duration(2000*i+jitter) * time.Millisecond); at.After(state.now) {
+				state.now = at
 			}
-			if p.Decide(get("ClaudeBot", "/"), state).Status != 0 {
+			if state.decide(p, get("ClaudeBot", "/")).Status != 0 {
 				t.Fatalf("request %d is throttled", i)
 			}
 		}
@@ -71,7 +71,7 @@ func TestKeepingThePaceIsNeverThrottled(t *testing.T) {
 
 func TestWhoseBudgetItIs(t *testing.T) {
 	p := compile(t, Config{Rules: Rules{CrawlDelay: Duration(time.Second)}}, "")
-	state, _ := newState()
+	state := newState()
 	for i, c := range []struct {
 		userAgent, host, addr string
 		identity              identity.Identity

@@ -20,7 +20,7 @@ func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 	key := pace.BanKey{Network: pace.NetworkOf(r.Address.IP), LabelOnly: p.config.Action.Tag}
 	for i := 0; bannable && i < len(p.config.Traps); i++ {
 		key.Trap = p.config.Traps[i].Pattern
-		if until := state.Bans.Until(key); !until.IsZero() && state.Now().Before(until) {
+		if until := state.Bans.Until(key); r.Time.Before(until) {
 			d.Verdict, d.Reason = Banned, Reason{ByTrap, key.Trap}
 			return true
 		}
@@ -41,11 +41,10 @@ func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 	trap := p.config.Traps[index]
 	d.Verdict, d.Reason = Disallowed, Reason{ByTrap, trap.Pattern}
 	if bannable && r.Address.IsPublic() && !isLured(r) {
-		now := state.Now()
 		key.Trap = trap.Pattern
 		d.Verdict, d.NewBan = Banned, &pace.Ban{
 			BanKey: key, Site: text.Clip(siteOf(r.Host), 64), UserAgent: text.Clip(r.UserAgent, 128),
-			Since: now, Until: now.Add(cmp.Or(time.Duration(trap.Ban), defaultBan)),
+			Since: r.Time, Until: r.Time.Add(cmp.Or(time.Duration(trap.Ban), defaultBan)),
 		}
 		state.Bans.Add(*d.NewBan)
 	}

@@ -43,14 +43,14 @@ func TestWhomATrapBans(t *testing.T) {
 		{chrome, header("Sec-Purpose", "prefetch"), false},
 		{chrome, header("Referer", "http://forum.example/"), false},
 	} {
-		state, _ := newState()
+		state := newState()
 		r := get(c.userAgent, "/maze/1")
 		c.adjust(r)
-		if d := p.Decide(r, state); d.Status != http.StatusForbidden || (d.Verdict == Banned) != c.banned {
+		if d := state.decide(p, r); d.Status != http.StatusForbidden || (d.Verdict == Banned) != c.banned {
 			t.Errorf("case %d: the trap gives %+v", i, d)
 		}
 		later := get(chrome, "/")
-		if later.Address = r.Address; (p.Decide(later, state).Status != 0) != c.banned {
+		if later.Address = r.Address; (state.decide(p, later).Status != 0) != c.banned {
 			t.Errorf("case %d: banned = %t", i, !c.banned)
 		}
 	}
@@ -58,11 +58,11 @@ func TestWhomATrapBans(t *testing.T) {
 
 func TestTheReachOfABan(t *testing.T) {
 	p := compile(t, Config{Traps: maze, Rules: Rules{Allow: []string{"/maze/exit"}}}, "")
-	state, now := newState()
+	state := newState()
 	status := func(p *Policy, userAgent, addr, target string) int {
 		r := get(userAgent, target)
 		r.Address.IP = netip.MustParseAddr(addr)
-		return p.Decide(r, state).Status
+		return state.decide(p, r).Status
 	}
 	if status(p, chrome, "2001:db8::1", "/maze/exit") != 0 || status(p, chrome, "2001:db8::1", "//maze/1") == 0 {
 		t.Fatal("the trap is not where the served file says")
@@ -76,21 +76,21 @@ func TestTheReachOfABan(t *testing.T) {
 	if status(compile(t, Config{}, ""), chrome, "2001:db8::1", "/") != 0 {
 		t.Error("the ban reaches a site without the trap")
 	}
-	if *now = now.Add(time.Hour); status(p, chrome, "2001:db8::1", "/") != 0 {
+	if state.now = state.now.Add(time.Hour); status(p, chrome, "2001:db8::1", "/") != 0 {
 		t.Error("the ban does not expire")
 	}
 }
 
 func TestTagOnlyLabels(t *testing.T) {
 	tagging := compile(t, Config{Traps: maze, Action: Action{Tag: true}, Rules: Rules{CrawlDelay: Duration(time.Second)}}, "")
-	state, _ := newState()
-	if passed(tagging, state, get("GPTBot", "/")) != 20 || tagging.Decide(get("GPTBot", "/"), state).Verdict != Throttled {
+	state := newState()
+	if passed(tagging, state, get("GPTBot", "/")) != 20 || state.decide(tagging, get("GPTBot", "/")).Verdict != Throttled {
 		t.Error("pace refuses, or does not label")
 	}
-	if passed(tagging, state, get(chrome, "/maze/")) != 20 || tagging.Decide(get(chrome, "/"), state).Verdict != Banned {
+	if passed(tagging, state, get(chrome, "/maze/")) != 20 || state.decide(tagging, get(chrome, "/")).Verdict != Banned {
 		t.Error("the trap refuses, or does not label")
 	}
-	if compile(t, Config{Traps: maze}, "").Decide(get(chrome, "/"), state).Status != 0 {
+	if state.decide(compile(t, Config{Traps: maze}, ""), get(chrome, "/")).Status != 0 {
 		t.Error("a site that only labels has banned someone from one that blocks")
 	}
 }

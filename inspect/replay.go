@@ -68,7 +68,7 @@ func NewReplay(policyFor func(host string) (*enforce.Policy, error)) *Replay {
 // restart forgets budgets and bans, which would lie in the future of an earlier log.
 func (r *Replay) restart() {
 	r.now = time.Time{}
-	r.state = enforce.State{Limiter: new(pace.Memory), Bans: pace.NewBans(), Now: func() time.Time { return r.now }}
+	r.state = enforce.State{Limiter: new(pace.Memory), Bans: pace.NewBans()}
 }
 
 // Read replays one log, which may be gzipped. It fails if no line is readable.
@@ -156,7 +156,7 @@ func (r *Replay) decide(e *entry) error {
 	}
 	request := enforce.Request{
 		Method: e.method, Host: e.host, UserAgent: e.userAgent, Target: robots.ParseTarget(target),
-		Client: p.Catalogue().Classify(e.userAgent), Identity: e.identity, Address: e.address, Header: e.header,
+		Client: p.Catalogue().Recall(e.userAgent), Identity: e.identity, Address: e.address, Header: e.header, Time: r.now,
 	}
 	if e.identity == identity.Verified {
 		if signer := p.Catalogue().Lookup(e.bot); signer != nil {

@@ -6,8 +6,8 @@
 //
 // # Cost
 //
-// Parsing takes time and memory in proportion to the file, plus a sort of its
-// rules. Matching a target of n bytes against a group takes O(n) without
+// Parsing takes time and memory in proportion to the file.
+// Matching a target of n bytes against a group takes O(n) without
 // wildcards and at most O(n × w) with them, where w is the number of pattern
 // bytes that follow a wildcard. It never backtracks, and allocates only for a
 // target that needs re-encoding.

@@ -142,3 +142,11 @@ const AlwaysAffordable = 8 << 10
 func longestAffordable(wildBytes int) int {
 	return max(AlwaysAffordable, 1<<27/max(wildBytes, 1))
 }
+
+// affordable returns as much of a target as can be matched within that bound.
+func (t *trie) affordable(target string) string {
+	if len(target) <= AlwaysAffordable {
+		return target
+	}
+	return target[:min(len(target), longestAffordable(t.wildBytes))]
+}

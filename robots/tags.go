@@ -67,10 +67,9 @@ func (t *Tags) Empty() bool { return len(t.shapes) == 0 }
 // Rules that match add up, but "index" or "follow" on a longer pattern lifts
 // "noindex" or "nofollow" of a shorter one.
 func (t *Tags) Match(target Target) Directives {
-	limit := longestAffordable(t.trie.wildBytes)
-	found := t.trie.all(target.clean[:min(len(target.clean), limit)])
+	found := t.trie.all(t.trie.affordable(target.clean))
 	if len(found) == 0 && target.sent != target.clean {
-		found = t.trie.all(target.sent[:min(len(target.sent), limit)])
+		found = t.trie.all(t.trie.affordable(target.sent))
 	}
 	switch len(found) {
 	case 0:

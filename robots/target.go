@@ -64,8 +64,6 @@ func RequestTarget(rawURL string) string {
 const (
 	literal    = 1 << iota // stands for itself
 	unreserved             // is the same when percent-encoded
-	slash
-	afterSlash // makes the path unclean, or may, when it follows a slash
 )
 
 var classes = func() (table [256]uint8) {
@@ -76,8 +74,6 @@ var classes = func() (table [256]uint8) {
 	for _, c := range ":/?[]@!&'()+,;=" {
 		table[c] = literal
 	}
-	table['/'] |= slash | afterSlash
-	table['.'] |= afterSlash
 	return table
 }()
 
@@ -86,20 +82,13 @@ func isPlain(raw string) bool {
 	if raw == "" || raw[0] != '/' || raw[len(raw)-1] == '?' {
 		return false
 	}
-	all, unclean, previous := uint8(literal), uint8(0), uint8(0)
-	for i := range len(raw) {
-		class := classes[raw[i]]
-		all &= class
-		unclean |= previous << 1 & class
-		previous = class
-	}
-	return all != 0 && unclean&afterSlash == 0
+	return isLiteral(raw) && !strings.Contains(raw, "//") && !strings.Contains(raw, "/.")
 }
 
 func isLiteral(s string) bool {
 	all := uint8(literal)
-	for ; len(s) >= 4; s = s[4:] {
-		all &= classes[s[0]] & classes[s[1]] & classes[s[2]] & classes[s[3]]
+	for ; len(s) >= 8; s = s[8:] {
+		all &= classes[s[0]] & classes[s[1]] & classes[s[2]] & classes[s[3]] & classes[s[4]] & classes[s[5]] & classes[s[6]] & classes[s[7]]
 	}
 	for i := range len(s) {
 		all &= classes[s[i]]

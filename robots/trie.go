@@ -41,92 +41,11 @@ type wildcard struct {
 	node   uint32
 }
 
-func newTrie(entries []entry) trie {
-	if len(entries) == 0 {
-		return trie{}
-	}
-	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
-	size := len(entries) * 3 / 2
-	b := builder{trie: trie{nodes: make([]node, 0, size), firsts: make([]byte, 0, size)}}
-	b.fill(b.reserve(1), entries, 0, sharedEnd(entries, 0), false)
-	b.labels = string(b.text)
-	return b.trie
-}
-
-type builder struct {
-	trie
-	text []byte
-}
-
-func (b *builder) reserve(n int) uint32 {
-	at := len(b.nodes)
-	b.nodes = append(b.nodes, make([]node, n)...)
-	b.firsts = append(b.firsts, make([]byte, n)...)
-	return uint32(at)
-}
-
-// sharedEnd returns where the label ends that sorted entries share from depth on.
-func sharedEnd(entries []entry, depth int) int {
-	first, last := entries[0].key, entries[len(entries)-1].key
-	for depth < len(first) && depth < len(last) && first[depth] == last[depth] && first[depth] != '*' {
-		depth++
-	}
-	return depth
-}
-
-// fill builds the node whose label is key[from:to] of all the sorted entries,
-// and returns the best score among them.
-func (b *builder) fill(at uint32, entries []entry, from, to int, wild bool) score {
-	n := node{label: uint32(len(b.text)), labelLen: uint16(to - from)}
-	b.text = append(b.text, entries[0].key[from:to]...)
-	if wild {
-		b.wildBytes += to - from
-	}
-	for ; len(entries) > 0 && len(entries[0].key) == to; entries = entries[1:] {
-		if entries[0].anchored {
-			n.exact = max(n.exact, entries[0].score)
-		} else {
-			n.prefix = max(n.prefix, entries[0].score)
-		}
-	}
-	for i, e := range entries {
-		if c := e.key[to]; c != '*' && (i == 0 || c != entries[i-1].key[to]) {
-			n.children++
-		}
-	}
-	n.child = b.reserve(int(n.children))
-	best, child := max(n.prefix, n.exact), n.child
-	for len(entries) > 0 {
-		c, end := entries[0].key[to], 1
-		for end < len(entries) && entries[end].key[to] == c {
-			end++
-		}
-		if c == '*' {
-			w := b.fillWildcard(entries[:end], to+1)
-			b.wildcards = append(b.wildcards, w)
-			n.wildcard, best = uint32(len(b.wildcards)), max(best, w.best)
-		} else {
-			b.firsts[child] = c
-			best = max(best, b.fill(child, entries[:end], to, sharedEnd(entries[:end], to), wild))
-			child++
-		}
-		entries = entries[end:]
-	}
-	b.nodes[at] = n
-	return best
-}
-
-func (b *builder) fillWildcard(entries []entry, depth int) wildcard {
-	w := wildcard{node: b.reserve(1)}
-	w.best = b.fill(w.node, entries, depth, depth, true)
-	for _, e := range entries {
-		w.starts[e.key[depth]>>6] |= 1 << (e.key[depth] & 63)
-	}
-	return w
-}
-
 // best returns the best of floor and the scores of the patterns that match.
 func (t *trie) best(target string, floor score) score {
+	if t.rulesOut(target) {
+		return floor
+	}
 	s := search{trie: t, target: target, best: floor}
 	s.run()
 	return s.best
@@ -134,10 +53,18 @@ func (t *trie) best(target string, floor score) score {
 
 // all returns the scores of the patterns that match, in ascending order.
 func (t *trie) all(target string) []score {
+	if t.rulesOut(target) {
+		return nil
+	}
 	s := search{trie: t, target: target, collect: true}
 	s.run()
 	slices.Sort(s.found)
-	return slices.Compact(s.found)
+	return s.found
+}
+
+// rulesOut reports whether the target lacks the root's label, which all patterns start with.
+func (t *trie) rulesOut(target string) bool {
+	return len(t.nodes) == 0 || !strings.HasPrefix(target, t.labels[:t.nodes[0].labelLen])
 }
 
 type search struct {
@@ -154,9 +81,6 @@ type search struct {
 var bitsets = sync.Pool{New: func() any { return new([]uint64) }}
 
 func (s *search) run() {
-	if len(s.trie.nodes) == 0 {
-		return
-	}
 	s.walk(&s.trie.nodes[0], 0)
 	if s.many != nil {
 		bitsets.Put(s.many)
@@ -167,9 +91,9 @@ func (s *search) run() {
 func (s *search) walk(n *node, at int) {
 	t, target := s.trie, s.target
 	for n != nil {
-		// The caller has compared the first byte, except at the root.
+		// The caller has compared the first byte.
 		end := at + int(n.labelLen)
-		if end > len(target) || (n.labelLen > 1 || at == 0) && target[at:end] != t.labels[n.label:n.label+uint32(n.labelLen)] {
+		if end > len(target) || n.labelLen > 1 && target[at:end] != t.labels[n.label:n.label+uint32(n.labelLen)] {
 			return
 		}
 		at = end
@@ -186,7 +110,14 @@ func (s *search) walk(n *node, at int) {
 }
 
 func (t *trie) childOf(n *node, c byte) *node {
-	for i, first := range t.firsts[n.child : n.child+uint32(n.children)] {
+	firsts := t.firsts[n.child : n.child+uint32(n.children)]
+	// Large files number their paths, and a run of digits needs no search.
+	if len(firsts) > 4 {
+		if i := int(c - firsts[0]); i < len(firsts) && firsts[i] == c {
+			return &t.nodes[n.child+uint32(i)]
+		}
+	}
+	for i, first := range firsts {
 		if first == c {
 			return &t.nodes[n.child+uint32(i)]
 		}

@@ -36,6 +36,7 @@ type Catalogue struct {
 	bots   []*Bot
 	byName map[string]*Bot // in lower case
 	words  wordTable
+	recent recent
 }
 
 //go:embed catalogue.txt

@@ -51,9 +51,11 @@ func classify(l *lexer) Client {
 	}
 	e := evidence{ua: l.ua}
 	for ; ok; w, ok = l.next() {
-		// No later word can overrule this, unless it shows an app around the name.
-		if b := w.bot; b != nil && w.declared && !b.library && e.self.end+e.sure.end+e.doubtful.end == 0 {
-			return b.Client()
+		// No later word can overrule this. Only a crawler's name needs a sign that no app sent it.
+		if b := w.bot; b != nil && !b.library && e.self.end+e.sure.end+e.doubtful.end == 0 && l.seen&app == 0 {
+			if w.declared || !b.word && !w.inComment && (!b.Purpose.Crawls() || strings.Contains(l.ua[w.end:], "://")) {
+				return b.Client()
+			}
 		}
 		e.add(w, l.seen)
 	}
@@ -79,7 +81,7 @@ func (e *evidence) add(w word, seen traits) {
 		return
 	}
 	text := e.ua[w.start:w.end]
-	if isDigit(text[0]) && !strings.ContainsFunc(text, func(r rune) bool { return r > '9' && r != '_' }) {
+	if numberEnd(text, 0) == len(text) {
 		return
 	}
 	if e.run.end == 0 || e.run.end+1 != w.start || e.ua[e.run.end] != ' ' {
@@ -105,7 +107,7 @@ func (e *evidence) add(w word, seen traits) {
 // isBareWord reports whether text is only the "Spider" of "Zebra Spider".
 func isBareWord(text string) bool {
 	for _, bare := range [...]string{"bot", "robot", "spider", "crawl", "crawler", "webcrawler"} {
-		if strings.EqualFold(text, bare) {
+		if len(text) == len(bare) && hasPrefixFold(text, bare) {
 			return true
 		}
 	}
@@ -200,16 +202,16 @@ func (e *evidence) shape() Purpose {
 // isPrefixed reports whether a bare word or a comma stands before a browser's
 // whole User-Agent, as in "Foo Mozilla/5.0". An app would give its version there.
 func (e *evidence) isPrefixed() bool {
-	at := strings.Index(e.ua, "Mozilla/")
-	if at <= 0 || e.first.end == 0 || e.first.start > 0 {
+	if e.first.end == 0 || e.first.start > 0 {
 		return false
 	}
-	prefix := strings.TrimRight(e.ua[:at], " ")
-	return strings.HasSuffix(prefix, ",") || isOneWord(strings.TrimRight(prefix, "|;"))
+	prefix, _, found := strings.Cut(e.ua, "Mozilla/")
+	prefix = strings.TrimRight(prefix, " ")
+	return found && (strings.HasSuffix(prefix, ",") || isOneWord(strings.TrimRight(prefix, "|;")))
 }
 
 // isOneWord is true of "Chrome", which no browser sends.
-func isOneWord(ua string) bool { return runEnd(ua, 0) == len(ua) }
+func isOneWord(ua string) bool { return len(ua) <= MaxName && runEnd(ua, 0) == len(ua) }
 
 // Names yields the names by which a robots.txt may address a client, the
 // foremost first. For a catalogued bot they are those that it documents. For any

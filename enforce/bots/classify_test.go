@@ -106,7 +106,7 @@ func TestClassifyDoesNotAllocate(t *testing.T) {
 func checkAgainstPlainReading(t interface{ Fatalf(string, ...any) }, ua string) {
 	c := Builtin()
 	got, want := c.Classify(ua), classify(&lexer{words: &c.words, phrases: new(phraseTable), ua: ua})
-	if got != want {
+	if recalled := []Client{c.Recall(ua), c.Recall(ua), c.Recall(ua)}; got != want || !slices.Equal(recalled, []Client{want, want, want}) {
 		t.Fatalf("%q: got %+v, but word by word %+v", ua, got, want)
 	}
 	if len(got.Name) > MaxName || (got.Name == "") != (got.Purpose == Human) || strings.ContainsAny(got.Name, "{}<>\"\r\n\x00\x1b") {

@@ -56,8 +56,11 @@ func (l *lexer) next() (word, bool) {
 		switch {
 		case c == ' ':
 			at++
+		case c == '/' && hasVersion(ua, at):
+			at = runEnd(ua, at+2)
 		case !isNameByte[c] || c == '.' || c == '-':
-			at = l.punctuation(at)
+			l.bracket(c)
+			at++
 		case l.modelDepth != 0 && c != 'c' && c != 'h' && c != 'w':
 			// Beside a phone's model, only "compatible", "wv", a URL and a product with a version count.
 			if end := runEnd(ua, at); !hasVersion(ua, end) {
@@ -66,9 +69,17 @@ func (l *lexer) next() (word, bool) {
 			}
 			fallthrough
 		default:
-			if n := l.skipPhrase(at); n > 0 {
-				at += n
-				continue
+			if phrases := l.phrases[c]; phrases != nil {
+				if n := l.skipPhrase(ua[at:], phrases); n > 0 {
+					at += n
+					continue
+				}
+			}
+			if isDigit(c) {
+				if end := numberEnd(ua, at); end == len(ua) || ua[end] == ' ' || ua[end] == ';' || ua[end] == ')' {
+					at, l.previous = end, 0
+					continue
+				}
 			}
 			if w, ok := l.word(at); ok {
 				return w, true
@@ -79,12 +90,20 @@ func (l *lexer) next() (word, bool) {
 	return word{}, false
 }
 
+// numberEnd passes over a bare version, such as 10_15_7.
+func numberEnd(s string, at int) int {
+	for at < len(s) && (isDigit(s[at]) || s[at] == '.' || s[at] == '_') {
+		at++
+	}
+	return at
+}
+
 func hasVersion(ua string, end int) bool {
 	return end+1 < len(ua) && ua[end] == '/' && isDigit(ua[end+1])
 }
 
-func (l *lexer) punctuation(at int) int {
-	switch l.ua[at] {
+func (l *lexer) bracket(c byte) {
+	switch c {
 	case '(', '[':
 		l.depth++
 	case ')', ']':
@@ -96,12 +115,7 @@ func (l *lexer) punctuation(at int) int {
 			l.geckoDepth = 0
 		}
 		l.previous = 0
-	case '/':
-		if hasVersion(l.ua, at) {
-			return runEnd(l.ua, at+1)
-		}
 	}
-	return at + 1
 }
 
 // word reads the word at an offset, and reports whether it may be a name.
@@ -110,8 +124,10 @@ func (l *lexer) word(start int) (word, bool) {
 	w := word{start: start, end: wordEnd(ua, start), inComment: l.depth > l.geckoDepth}
 	l.at, l.previous = w.end, 0
 	text := ua[start:w.end]
-	if l.skipContact(text) {
-		return w, false
+	if len(text) > 3 && text[3] == '.' || w.end < len(ua) && (ua[w.end] == ':' || ua[w.end] == '@') {
+		if l.skipContact(text) {
+			return w, false
+		}
 	}
 	e := l.words.find(text)
 	if e == nil {
@@ -231,9 +247,14 @@ var commonPhrases = func() (t phraseTable) {
 		{"AppleWebKit/537.36 (KHTML, like Gecko) ", engine, false},
 		{"AppleWebKit/605.1.15 (KHTML, like Gecko) ", engine, false},
 		{"Chrome", engine, false},
+		{"CriOS", engine, false},
+		{"Firefox", engine, false},
+		{"Gecko", engine, false},
+		{"Edg", engine, false},
 		{"Safari", safari | engine, false},
 		{"Version", plain, false},
 		{"iPhone; CPU iPhone OS ", ios | plain, false},
+		{"Windows NT ", plain, false},
 		{"like Mac OS X", plain, false},
 	} {
 		t[p.text[0]] = append(t[p.text[0]], p)
@@ -241,16 +262,17 @@ var commonPhrases = func() (t phraseTable) {
 	return t
 }()
 
-// skipPhrase returns the length of the common phrase at an offset, or 0.
-func (l *lexer) skipPhrase(at int) int {
-	rest := l.ua[at:]
-	for _, p := range l.phrases[rest[0]] {
+// skipPhrase returns the length of the phrase that rest starts with, or 0.
+func (l *lexer) skipPhrase(rest string, phrases []phrase) int {
+	if l.previous&like != 0 || l.modelDepth != 0 {
+		return 0
+	}
+	for i := range phrases {
+		p := &phrases[i]
 		n := len(p.text)
-		if len(rest) <= n || rest[:n] != p.text || p.text[n-1] != ' ' && rest[n] != '/' && rest[n] != ')' {
+		// Phrases differ at their ends, so one byte there rules most of them out.
+		if len(rest) <= n || rest[n-2] != p.text[n-2] || rest[:n] != p.text || p.text[n-1] != ' ' && rest[n] != '/' && rest[n] != ')' {
 			continue
-		}
-		if l.previous&like != 0 || l.modelDepth != 0 {
-			return 0
 		}
 		l.seen, l.previous = l.seen|p.traits, 0
 		if p.opens {

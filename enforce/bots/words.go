@@ -2,7 +2,6 @@ package bots
 
 import (
 	_ "embed"
-	"math/bits"
 	"slices"
 	"strings"
 
@@ -54,6 +53,7 @@ type part struct {
 type wordLists struct {
 	browser           map[string]traits
 	parts             [32 * 32][]part // by pairIndex of their first two bytes
+	thirds            [32 * 32]uint32 // the same, as the set of their third bytes
 	domains, surnames []string
 }
 
@@ -77,6 +77,7 @@ func parseVocabulary() *wordLists {
 			case strings.HasPrefix(kind, "part "):
 				at := pairIndex(word[0], word[1])
 				v.parts[at] = append(v.parts[at], part{word, kinds[kind]})
+				v.thirds[at] |= 1 << (word[2] & 31)
 			default:
 				v.browser[word] = kinds[kind]
 			}
@@ -90,8 +91,13 @@ func IsBrowserWord(word string) bool { return vocabulary.browser[strings.ToLower
 
 // partsOf returns what the parts of a word, or of a URL's path, say.
 func partsOf(word string) (found traits) {
+	v := vocabulary
 	for i := 0; i+2 < len(word); i++ {
-		for _, p := range vocabulary.parts[pairIndex(word[i], word[i+1])] {
+		at := pairIndex(word[i], word[i+1])
+		if v.thirds[at]&(1<<(word[i+2]&31)) == 0 {
+			continue
+		}
+		for _, p := range v.parts[at] {
 			if hasPrefixFold(word[i:], p.text) && (p.text != "bot" || endsInRobot(word, i+3)) {
 				found |= p.traits
 			}
@@ -117,8 +123,10 @@ func endsInRobot(word string, end int) bool {
 }
 
 func isDomain(word string) bool {
-	dot := strings.LastIndexByte(word, '.')
-	return dot > 0 && slices.Contains(vocabulary.domains, word[dot+1:])
+	const longestEnding = len(".info")
+	ending := word[max(1, len(word)-longestEnding):]
+	dot := strings.LastIndexByte(ending, '.')
+	return dot >= 0 && isLetter(word[len(word)-1]) && slices.Contains(vocabulary.domains, ending[dot+1:])
 }
 
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }
@@ -145,80 +153,3 @@ var lowerByte = func() (t [256]byte) {
 	}
 	return t
 }()
-
-// wordTable finds a word in any letter case without copying it, which a Go map
-// cannot do. It is a hash table with linear probing.
-type wordTable struct {
-	slots   []uint32 // index in entries, plus 1
-	entries []wordEntry
-}
-
-type wordEntry struct {
-	word   string // in lower case
-	traits traits
-	names  []fullName // the names that start with the word, longest first
-}
-
-type fullName struct {
-	lower string
-	bot   *Bot
-}
-
-func newWordTable(all []*Bot) wordTable {
-	t := wordTable{slots: make([]uint32, 4<<bits.Len(uint(len(all)+len(vocabulary.browser))))}
-	for word, traits := range vocabulary.browser {
-		t.insert(word).traits = traits
-	}
-	for _, b := range all {
-		lower := strings.ToLower(b.Name)
-		e := t.insert(lower[:wordEnd(lower, 0)])
-		e.names = append(e.names, fullName{lower, b})
-	}
-	for _, e := range t.entries {
-		slices.SortFunc(e.names, func(a, b fullName) int { return len(b.lower) - len(a.lower) })
-	}
-	return t
-}
-
-func (t *wordTable) slot(word string) *uint32 {
-	hash := uint32(len(word))
-	for i := range min(len(word), MaxName) {
-		hash = hash*33 + uint32(word[i]|0x20)
-	}
-	mask := uint32(len(t.slots) - 1)
-	for at := hash * 0x9e3779b1 >> 8 & mask; ; at = (at + 1) & mask {
-		slot := &t.slots[at]
-		if *slot == 0 {
-			return slot
-		}
-		if known := t.entries[*slot-1].word; len(known) == len(word) && hasPrefixFold(word, known) {
-			return slot
-		}
-	}
-}
-
-func (t *wordTable) insert(word string) *wordEntry {
-	slot := t.slot(word)
-	if *slot == 0 {
-		t.entries = append(t.entries, wordEntry{word: word})
-		*slot = uint32(len(t.entries))
-	}
-	return &t.entries[*slot-1]
-}
-
-func (t *wordTable) find(word string) *wordEntry {
-	if slot := *t.slot(word); slot != 0 {
-		return &t.entries[slot-1]
-	}
-	return nil
-}
-
-// botAt returns the bot whose whole name text starts with, and that name's length.
-func (e *wordEntry) botAt(text string) (*Bot, int) {
-	for _, name := range e.names {
-		if n := len(name.lower); n == len(e.word) || hasPrefixFold(text, name.lower) && wordEnd(text, n) == n {
-			return name.bot, n
-		}
-	}
-	return nil, 0
-}

@@ -27,7 +27,7 @@ func AddressOf(peer, client string, trusted bool, h http.Header) Address {
 		a.Proxy = len(chain) > 0 || has("Forwarded") || has("X-Real-Ip") || slices.ContainsFunc(clientHeaders, has)
 	case client == peer:
 		a.Proxy = true // it named no client
-	case len(chain) > 0:
+	case len(chain) > 0 && chain[0] != client:
 		// Addresses before the client's were either made up by it, or it is a CDN
 		// in front of the trusted proxy. A CDN leaves other marks too.
 		if first, _, _ := strings.Cut(chain[0], ","); ParseAddr(strings.TrimSpace(first)) != a.IP {

@@ -36,8 +36,8 @@ func TestSignatureVectors(t *testing.T) {
 			t.Fatal(err)
 		}
 		signer := func(at int64, m *Message) string {
-			v := new(internet).verifier(t, func() time.Time { return time.UnixMilli(at) }, Signer{"Agent", "https://signature-agent.test", keys})
-			_, name := v.Verify(&Claim{Signed: m})
+			v := new(internet).verifier(t, Signer{"Agent", "https://signature-agent.test", keys})
+			_, name := v.Verify(&Claim{Signed: m, Time: time.UnixMilli(at)})
 			return name
 		}
 		if signer(vec.Created, message(vec.Input, vec.Signature, vec.Agent)) != "Agent" {

@@ -32,7 +32,6 @@ type Signer struct {
 // Verifier checks identities. It makes no request until a bot that needs one calls.
 type Verifier struct {
 	dns     *DNS
-	now     func() time.Time
 	builtin map[string]*ways // by the catalogue's name
 	own     []namedWays
 	signers []signer
@@ -51,7 +50,7 @@ type signer struct {
 // NewVerifier returns a verifier that knows the catalogue's ways and the
 // operator's. It reads the files among those.
 func NewVerifier(lease *refresh.Lease, dns *DNS, ranges []Ranges, signers []Signer) (*Verifier, error) {
-	v := &Verifier{dns: dns, now: dns.now}
+	v := &Verifier{dns: dns}
 	var catalogued []Signer
 	v.builtin, catalogued = builtinWays(lease)
 
@@ -88,6 +87,7 @@ func NewVerifier(lease *refresh.Lease, dns *DNS, ranges []Ranges, signers []Sign
 type Claim struct {
 	Client  bots.Client
 	Address Address
+	Time    time.Time
 	// Signed is nil unless the request has a signature.
 	Signed *Message
 	// Wait allows up to [MaxWait] for look-ups. Without it they run in the
@@ -119,7 +119,7 @@ func (v *Verifier) Verify(c *Claim) (id Identity, signer string) {
 
 // verify answers from what is known now, and returns the look-ups that may change that.
 func (v *Verifier) verify(c *Claim) (id Identity, signer string, pending [3]<-chan struct{}) {
-	now := v.now()
+	now := c.Time
 	keysMissing := false
 	if c.Signed != nil {
 		if signer, keysMissing, pending[0] = v.signerOf(c, now); signer != "" {
@@ -133,14 +133,17 @@ func (v *Verifier) verify(c *Claim) (id Identity, signer string, pending [3]<-ch
 	if w == nil || c.Address.Proxy {
 		return Unverified, "", pending
 	}
+	// The operator's own word vouches even for a private address.
+	if w.fixed != nil && w.fixed.Contains(c.Address.IP) {
+		return Verified, "", [3]<-chan struct{}{}
+	}
 	if !c.Address.IsPublic() {
-		// Only the operator's own word can vouch for a private address.
-		if w.fixed != nil && w.fixed.Contains(c.Address.IP) {
-			return Verified, "", pending
-		}
 		return Unverified, "", pending
 	}
-	id, pending[1] = w.inRanges(c.Address.IP, now)
+	id, pending[1] = w.inFeeds(c.Address.IP, now)
+	if w.fixed != nil {
+		id = either(id, Impostor)
+	}
 	if id != Verified && w.hosts != "" {
 		var byDNS Identity
 		byDNS, pending[2] = v.dns.check(question{c.Address.IP, w.hosts}, now)
@@ -157,7 +160,7 @@ func (v *Verifier) verify(c *Claim) (id Identity, signer string, pending [3]<-ch
 
 func (v *Verifier) waysOf(c bots.Client) *ways {
 	for _, own := range v.own {
-		if strings.EqualFold(own.name, c.Name) {
+		if len(own.name) == len(c.Name) && strings.EqualFold(own.name, c.Name) {
 			return own.ways
 		}
 	}

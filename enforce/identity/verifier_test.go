@@ -45,11 +45,11 @@ func (*internet) LookupNetIP(context.Context, string, string) ([]netip.Addr, err
 	return nil, &net.DNSError{IsNotFound: true}
 }
 
-func (n *internet) verifier(t *testing.T, now func() time.Time, signers ...Signer) *Verifier {
+func (n *internet) verifier(t *testing.T, signers ...Signer) *Verifier {
 	t.Helper()
-	lease := new(refresh.Registry).Lease(refresh.Env{Client: &http.Client{Transport: n}, Now: now, Report: func(string, string, error) {}})
+	lease := new(refresh.Registry).Lease(refresh.Env{Client: &http.Client{Transport: n}, Now: time.Now, Report: func(string, string, error) {}})
 	t.Cleanup(lease.Close)
-	v, err := NewVerifier(lease, NewDNS(n, now), nil, signers)
+	v, err := NewVerifier(lease, NewDNS(n, time.Now), nil, signers)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -58,7 +58,7 @@ func (n *internet) verifier(t *testing.T, now func() time.Time, signers ...Signe
 
 func expect(t *testing.T, v *Verifier, name string, addr netip.Addr, want Identity) {
 	t.Helper()
-	if got, _ := v.Verify(&Claim{Client: bots.Builtin().Classify(name), Address: Address{IP: addr}, Wait: true}); got != want {
+	if got, _ := v.Verify(&Claim{Client: bots.Builtin().Classify(name), Address: Address{IP: addr}, Time: time.Now(), Wait: true}); got != want {
 		t.Errorf("%s from %s is %s, want %s", name, addr, got, want)
 	}
 }
@@ -66,7 +66,7 @@ func expect(t *testing.T, v *Verifier, name string, addr netip.Addr, want Identi
 func TestImpostorNeedsANoFromEveryWay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := new(internet)
-		v := n.verifier(t, time.Now)
+		v := n.verifier(t)
 		expect(t, v, "Googlebot", inside, Verified)
 		expect(t, v, "Googlebot", outside, Impostor)
 		expect(t, v, "Googlebot", netip.MustParseAddr("10.0.0.1"), Unverified)
@@ -87,8 +87,8 @@ func TestImpostorNeedsANoFromEveryWay(t *testing.T) {
 
 func TestAMissingForwardRecord(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		expect(t, (&internet{pointer: "spider.yandex.com."}).verifier(t, time.Now), "YandexBot", outside, Impostor)
-		expect(t, (&internet{pointer: "x.crawl.baidu.com."}).verifier(t, time.Now), "Baiduspider", outside, Unverified)
+		expect(t, (&internet{pointer: "spider.yandex.com."}).verifier(t), "YandexBot", outside, Impostor)
+		expect(t, (&internet{pointer: "x.crawl.baidu.com."}).verifier(t), "Baiduspider", outside, Unverified)
 	})
 }
 
@@ -96,14 +96,14 @@ func TestLookupsAreCollapsedAndCapped(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		n := new(internet)
 		n.dnsHangs.Store(true)
-		v, start := n.verifier(t, time.Now), time.Now()
+		v, start := n.verifier(t), time.Now()
 		expect(t, v, "YandexBot", outside, Unverified)
 		expect(t, v, "YandexBot", outside, Unverified)
 		if waited := time.Since(start); waited > 2*MaxWait || n.lookups.Load() != 1 {
 			t.Errorf("two requests waited %s for %d look-ups", waited, n.lookups.Load())
 		}
 		for addr, i := outside, 0; i < 5000; addr, i = addr.Next(), i+1 {
-			v.Verify(&Claim{Client: bots.Builtin().Classify("Googlebot"), Address: Address{IP: addr}})
+			v.Verify(&Claim{Client: bots.Builtin().Classify("Googlebot"), Address: Address{IP: addr}, Time: time.Now()})
 		}
 		if synctest.Wait(); n.lookups.Load() != maxLookups {
 			t.Errorf("%d look-ups are in flight", n.lookups.Load())

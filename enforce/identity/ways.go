@@ -86,15 +86,8 @@ func builtinWays(lease *refresh.Lease) (map[string]*ways, []Signer) {
 	return byName, signers
 }
 
-// inRanges checks an address against the ranges. pending is a feed that is
-// being fetched for the first time.
-func (w *ways) inRanges(addr netip.Addr, now time.Time) (id Identity, pending <-chan struct{}) {
-	if w.fixed != nil {
-		if w.fixed.Contains(addr) {
-			return Verified, nil
-		}
-		id = Impostor
-	}
+// inFeeds checks an address against the feeds. pending is one that is being fetched for the first time.
+func (w *ways) inFeeds(addr netip.Addr, now time.Time) (id Identity, pending <-chan struct{}) {
 	for _, feed := range w.feeds {
 		feed.Start()
 		// In this order, so that content which arrives between the two is not missed.

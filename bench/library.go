@@ -1,0 +1,130 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"regexp"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	medama "github.com/medama-io/go-useragent"
+	mileusna "github.com/mileusna/useragent"
+	"github.com/temoto/robotstxt"
+
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+// nanosEach returns a contender that calls fn on each input in turn for a while.
+func nanosEach[T any](inputs []T, fn func(T)) func() float64 {
+	return func() float64 {
+		runtime.GC()
+		calls, start := 0, time.Now()
+		for ; time.Since(start) < 150*time.Millisecond; calls += len(inputs) {
+			for _, input := range inputs {
+				fn(input)
+			}
+		}
+		return float64(time.Since(start)) / float64(calls)
+	}
+}
+
+// recipe is the regular expression that operators build from ai.robots.txt's names.
+func recipe() string {
+	var list map[string]any
+	check(json.Unmarshal([]byte(corpus("bot-lists/ai-robots.json")), &list))
+	names := slices.Sorted(maps.Keys(list))
+	for i, name := range names {
+		names[i] = regexp.QuoteMeta(name)
+	}
+	return "(" + strings.Join(names, "|") + ")"
+}
+
+func library() {
+	table("Classifying a User-Agent", "list", "this module", "medama-io/go-useragent", "mileusna/useragent", "the regexp recipe")
+	catalogue, parser, pattern := bots.Builtin(), medama.NewParser(), regexp.MustCompile(recipe())
+	for _, list := range []string{"browsers-common", "browsers-devices", "automated"} {
+		agents := corpusLines("user-agents/" + list + ".txt")
+		ns := interleave(
+			nanosEach(agents, func(ua string) { catalogue.Classify(ua) }), nanosEach(agents, func(ua string) { parser.Parse(ua) }),
+			nanosEach(agents, func(ua string) { mileusna.Parse(ua) }), nanosEach(agents[:500], func(ua string) { pattern.MatchString(ua) }))
+		row("%s | %.0f ns | %.1fx | %.0fx | %.0fx", list, ns[0], ns[1]/ns[0], ns[2]/ns[0], ns[3]/ns[0])
+	}
+
+	table("Matching a path, and compiling a file", "file", "match", "temoto/robotstxt", "allocations", "compile", "temoto/robotstxt")
+	small := slices.DeleteFunc(slices.Clone(realSites()), func(s realSite) bool { n := countRules(s); return n == 0 || n > 30 })
+	thirty := slices.DeleteFunc(slices.Clone(realSites()), func(s realSite) bool { n := countRules(s); return n < 25 || n > 35 })
+	matchAndCompile(fmt.Sprintf("the %d files of up to 30 rules", len(small)), small...)
+	matchAndCompile(fmt.Sprintf("the %d files of 25 to 35 rules", len(thirty)), thirty...)
+	for _, name := range []string{"github.com", "www.uber.com", "www.linkedin.com", "docs.oracle.com"} {
+		matchAndCompile(fmt.Sprintf("%s, %d rules", name, countRules(siteNamed(name))), siteNamed(name))
+	}
+	scaling()
+}
+
+var ruleLine = regexp.MustCompile(`(?im)^\s*(dis)?allow\s*:`)
+
+func countRules(s realSite) int { return len(ruleLine.FindAllString(s.Robots, -1)) }
+
+// matchAndCompile gives both libraries their group ready, and the corpus's probes as paths.
+func matchAndCompile(title string, sites ...realSite) {
+	type probe struct {
+		ours *robots.Group
+		peer *robotstxt.Group
+		path string
+	}
+	var probes []probe
+	var texts []string
+	for _, s := range sites {
+		peer, err := robotstxt.FromString(s.Robots)
+		if err != nil {
+			continue // the peer rejects some real files
+		}
+		texts = append(texts, s.Robots)
+		ours := robots.Parse(s.Robots)
+		if len(s.Probes) == 0 && len(sites) == 1 {
+			for _, path := range pathsOf(ours.Group()) {
+				probes = append(probes, probe{ours.Group(), peer.FindGroup("*"), path})
+			}
+		}
+		for _, p := range s.Probes {
+			probes = append(probes, probe{ours.Group(p.Agent), peer.FindGroup(p.Agent), p.Path})
+		}
+	}
+	probes = slices.Repeat(probes, 200/len(probes)+1)
+	match := func(p probe) { p.ours.Match(p.path) }
+	ns := interleave(
+		nanosEach(probes, match), nanosEach(probes, func(p probe) { p.peer.Test(p.path) }),
+		nanosEach(texts, func(text string) { robots.Parse(text) }), nanosEach(texts, func(text string) { must(robotstxt.FromString(text)) }))
+	allocations := testing.AllocsPerRun(1, func() {
+		for _, p := range probes {
+			match(p)
+		}
+	})
+	row("%s | %.0f ns | %.1fx | %.2f | %.0f µs | %.1fx", title, ns[0], ns[1]/ns[0], allocations/float64(len(probes)), ns[2]/1000, ns[3]/ns[2])
+}
+
+// scaling matches the same paths against docs.oracle.com's file and against 30 of its rules.
+func scaling() {
+	whole := robots.Parse(siteNamed("docs.oracle.com").Robots).Group()
+	rules, text := whole.Rules(), "User-agent: *\n"
+	for i := range 30 {
+		text += rules[i*len(rules)/30].String() + "\n"
+	}
+	few, paths := robots.Parse(text).Group(), pathsOf(whole)
+	ns := interleave(nanosEach(paths, func(p string) { few.Judge(robots.ParseTarget(p)) }), nanosEach(paths, func(p string) { whole.Judge(robots.ParseTarget(p)) }))
+	fmt.Printf("\nOn 1,000 of docs.oracle.com's own paths, 30 of its rules take %.0f ns and all of them %.0f ns: %.1fx.\n", ns[0], ns[1], ns[1]/ns[0])
+}
+
+// pathsOf returns pages from all over a group's rules.
+func pathsOf(g *robots.Group) (paths []string) {
+	rules := g.Rules()
+	for i := range 1000 {
+		paths = append(paths, rules[i*7919%len(rules)].Pattern+"index.html")
+	}
+	return paths
+}

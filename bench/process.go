@@ -1,0 +1,113 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+var childEnv = os.Environ()
+
+// process is a running Caddy.
+type process struct {
+	cmd         *exec.Cmd
+	addr, admin string
+}
+
+func freeAddr() string {
+	l := must(net.Listen("tcp", "127.0.0.1:0"))
+	defer l.Close()
+	return l.Addr().String()
+}
+
+func onPort(site string) string { return ":{$PORT} {\n" + site + "\n}" }
+
+func launch(binary, options, sites string, env ...string) process {
+	p := process{addr: freeAddr(), admin: freeAddr()}
+	config := write("Caddyfile", "{\nadmin "+p.admin+"\nauto_https off\npersist_config off\ndefault_bind 127.0.0.1\n"+globalOptions+options+"}\n"+sites)
+	p.cmd = exec.Command(binary, "run", "--config", config)
+	p.cmd.Env = slices.Concat(childEnv, env, []string{"PORT=" + strings.TrimPrefix(p.addr, "127.0.0.1:")})
+	check(p.cmd.Start())
+	awaitPort(p.addr)
+	return p
+}
+
+func awaitPort(addr string) {
+	for range 3000 {
+		if conn, err := net.Dial("tcp", addr); err == nil {
+			check(conn.Close())
+			return
+		}
+		time.Sleep(10 * time.Millisecond)
+	}
+	log.Panicf("nothing listens on %s", addr)
+}
+
+func (p process) stop() {
+	check(p.cmd.Process.Kill())
+	_ = p.cmd.Wait() // it was killed
+}
+
+// get takes headers as names and values in turn.
+func get(url string, header ...string) (status int, body string) {
+	r := must(http.NewRequest(http.MethodGet, url, nil))
+	for pair := range slices.Chunk(header, 2) {
+		r.Header.Set(pair[0], pair[1])
+	}
+	r.Host = r.Header.Get("Host")
+	resp, err := http.DefaultClient.Do(r)
+	check(err)
+	defer resp.Body.Close()
+	return resp.StatusCode, string(must(io.ReadAll(resp.Body)))
+}
+
+func number(text, pattern string) float64 {
+	return must(strconv.ParseFloat(regexp.MustCompile(pattern).FindStringSubmatch(text)[1], 64))
+}
+
+func (p process) proc(name string) string {
+	return string(must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name))))
+}
+
+// cpu returns user and system time in nanoseconds, from ticks of 10 ms.
+func (p process) cpu() float64 {
+	fields := strings.Fields(p.proc("stat"))
+	return (must(strconv.ParseFloat(fields[13], 64)) + must(strconv.ParseFloat(fields[14], 64))) * 1e7
+}
+
+// megabytes returns the live heap after a collection, and the peak resident size.
+func (p process) megabytes() (heap, peak float64) {
+	_, profile := get("http://" + p.admin + "/debug/pprof/heap?debug=1&gc=1")
+	return number(profile, `# HeapAlloc = (\d+)`) / 1e6, number(p.proc("status"), `VmHWM:\s+(\d+)`) * 1024 / 1e6
+}
+
+// wrk runs a Lua script's requests for some seconds, and returns how many it made.
+func (p process) wrk(script string, seconds int) float64 {
+	out := must(exec.Command("wrk", "-t1", "-c32", fmt.Sprint("-d", seconds), "-s", write("wrk.lua", script), "http://"+p.addr).Output())
+	return number(string(out), `(\d+) requests in`)
+}
+
+// cpuPerRequest returns a contender that measures in nanoseconds.
+func (p process) cpuPerRequest(s scenario) func() float64 {
+	script := fmt.Sprintf(`local all, n = {}, 0
+		init = function()
+			for ua in ([[%s]]):gmatch("[^\n]+") do
+				all[#all + 1] = wrk.format("GET", %q, {["User-Agent"] = ua, ["X-Forwarded-For"] = "203.0.113.7"})
+			end
+		end
+		request = function() n = n + 1 return all[n %% #all + 1] end`, strings.Join(s.agents, "\n"), s.path)
+	return func() float64 {
+		before := p.cpu()
+		requests := p.wrk(script, 1)
+		return (p.cpu() - before) / requests
+	}
+}

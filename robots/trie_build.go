@@ -1,0 +1,129 @@
+package robots
+
+import "strings"
+
+func newTrie(entries []entry) trie {
+	if len(entries) == 0 {
+		return trie{}
+	}
+	size := len(entries) * 3 / 2
+	b := builder{trie: trie{nodes: make([]node, 0, size), firsts: make([]byte, 0, size)}, spare: make([]entry, len(entries))}
+	b.fill(b.reserve(1), entries, 0, sharedEnd(entries, 0), false)
+	b.labels = string(b.text)
+	return b.trie
+}
+
+type builder struct {
+	trie
+	text  []byte
+	spare []entry
+}
+
+func (b *builder) reserve(n int) uint32 {
+	at := len(b.nodes)
+	b.nodes = append(b.nodes, make([]node, n)...)
+	b.firsts = append(b.firsts, make([]byte, n)...)
+	return uint32(at)
+}
+
+// sharedEnd returns where the label ends that the entries share from depth on.
+func sharedEnd(entries []entry, depth int) int {
+	shared := entries[0].key[depth:]
+	if star := strings.IndexByte(shared, '*'); star >= 0 {
+		shared = shared[:star]
+	}
+	for _, e := range entries[1:] {
+		key, n := e.key[depth:], 0
+		for n < len(shared) && n < len(key) && key[n] == shared[n] {
+			n++
+		}
+		if shared = shared[:n]; n <= 1 && depth > 0 {
+			break // they are known to share their first byte
+		}
+	}
+	return depth + len(shared)
+}
+
+// group orders entries by their byte at an offset, after those that end there.
+// Keys are ASCII, so it is one pass of a counting sort.
+func (b *builder) group(entries []entry, at int) {
+	rank := func(e *entry) int {
+		if at == len(e.key) {
+			return 0
+		}
+		return int(e.key[at] & 127)
+	}
+	if len(entries) <= 12 {
+		for i := 1; i < len(entries); i++ {
+			for j := i; j > 0 && rank(&entries[j]) < rank(&entries[j-1]); j-- {
+				entries[j], entries[j-1] = entries[j-1], entries[j]
+			}
+		}
+		return
+	}
+	var next [129]int32
+	for i := range entries {
+		next[rank(&entries[i])+1]++
+	}
+	for r := range 128 {
+		next[r+1] += next[r]
+	}
+	for i := range entries {
+		r := rank(&entries[i])
+		b.spare[next[r]] = entries[i]
+		next[r]++
+	}
+	copy(entries, b.spare)
+}
+
+// fill builds the node whose label is key[from:to] of all the entries,
+// and returns the best score among them.
+func (b *builder) fill(at uint32, entries []entry, from, to int, wild bool) score {
+	n := node{label: uint32(len(b.text)), labelLen: uint16(to - from)}
+	b.text = append(b.text, entries[0].key[from:to]...)
+	if wild {
+		b.wildBytes += to - from
+	}
+	b.group(entries, to)
+	for ; len(entries) > 0 && len(entries[0].key) == to; entries = entries[1:] {
+		if entries[0].anchored {
+			n.exact = max(n.exact, entries[0].score)
+		} else {
+			n.prefix = max(n.prefix, entries[0].score)
+		}
+	}
+	for i, e := range entries {
+		if c := e.key[to]; c != '*' && (i == 0 || c != entries[i-1].key[to]) {
+			n.children++
+		}
+	}
+	n.child = b.reserve(int(n.children))
+	best, child := max(n.prefix, n.exact), n.child
+	for len(entries) > 0 {
+		c, end := entries[0].key[to], 1
+		for end < len(entries) && entries[end].key[to] == c {
+			end++
+		}
+		if c == '*' {
+			w := b.fillWildcard(entries[:end], to+1)
+			b.wildcards = append(b.wildcards, w)
+			n.wildcard, best = uint32(len(b.wildcards)), max(best, w.best)
+		} else {
+			b.firsts[child] = c
+			best = max(best, b.fill(child, entries[:end], to, sharedEnd(entries[:end], to), wild))
+			child++
+		}
+		entries = entries[end:]
+	}
+	b.nodes[at] = n
+	return best
+}
+
+func (b *builder) fillWildcard(entries []entry, depth int) wildcard {
+	w := wildcard{node: b.reserve(1)}
+	w.best = b.fill(w.node, entries, depth, depth, true)
+	for _, e := range entries {
+		w.starts[e.key[depth]>>6] |= 1 << (e.key[depth] & 63)
+	}
+	return w
+}
