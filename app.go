@@ -11,9 +11,7 @@ import (
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
-	"github.com/maypok86/otter/v2"
 	"go.uber.org/zap"
-	"golang.org/x/sync/semaphore"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
@@ -48,8 +46,7 @@ type App struct {
 	state     enforce.State
 	warnProxy sync.Once
 
-	hosts        *otter.Cache[hostKey, *host]
-	firstFetches *semaphore.Weighted
+	hosts *hostTable
 
 	// These are filled while the configuration is provisioned.
 	servers  map[*caddyhttp.Server]*server
@@ -90,8 +87,8 @@ func (a *App) Provision(ctx caddy.Context) error {
 	}
 	a.ctx, a.logger, a.events = ctx, ctx.Logger(), events.(*caddyevents.App)
 	a.servers, a.policies = map[*caddyhttp.Server]*server{}, map[string]*policies{}
-	a.hosts, a.firstFetches = newHostTable(), semaphore.NewWeighted(maxFirstFetches)
 	a.lasting = hold(a, "state", newLasting)
+	a.hosts = newHostTable(a.runningHosts.Load())
 	a.lease = a.registry.Lease(refresh.Env{Client: a.client, Storage: appStorage{a}, Now: time.Now, Report: a.reportSource})
 
 	if err := a.provisionCatalogue(); err != nil {
@@ -112,6 +109,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 
 // Start begins to follow files, fetch lists and talk to Redis. It waits for none of them.
 func (a *App) Start() error {
+	a.runningHosts.Store(a.hosts)
 	for _, s := range a.sources {
 		s.Start()
 	}

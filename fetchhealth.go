@@ -33,7 +33,7 @@ func (f *fetchHealth) note(e *host, reply siteReply, err error) {
 			logger.Error("the site's robots.txt is larger than the limit of 8 MiB and is not read: keeping the last good copy or, with none, enforcing the Caddyfile's rules alone")
 		})
 		return
-	case reply.answer == redirected && h.policies.own.Load().policy.File().String() != "":
+	case reply.answer == redirected && h.policies.own().policy.File().String() != "":
 		f.warnRedirect.Do(func() {
 			logger.Warn("the site redirects /robots.txt to another host or scheme, so the Caddyfile's rules are enforced but not published",
 				zap.String("location", reply.location))

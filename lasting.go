@@ -7,10 +7,10 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
-	"github.com/maypok86/otter/v2"
 	"github.com/redis/go-redis/v9"
 	"go.uber.org/zap"
 
@@ -56,21 +56,21 @@ func (a *App) release() (err error) {
 
 // lasting is the state that does not depend on the configuration.
 type lasting struct {
-	registry refresh.Registry
-	client   *http.Client
-	lastGood *otter.Cache[lastGoodKey, string]
-	budgets  *pace.Memory
-	bans     *pace.Bans
-	traffic  *inspect.Traffic
-	since    time.Time
-	clusters sync.Map // of *cluster.Node, each of which hears of bans
+	registry     refresh.Registry
+	client       *http.Client
+	runningHosts atomic.Pointer[hostTable]
+	budgets      *pace.Memory
+	bans         *pace.Bans
+	traffic      *inspect.Traffic
+	since        time.Time
+	clusters     sync.Map // of *cluster.Node, each of which hears of bans
 }
 
 func newLasting() pooled[*lasting] {
 	l := &lasting{
 		// Downloads are hours apart, so no connection is worth keeping.
-		client:   &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}},
-		lastGood: newLastGoodTable(), budgets: new(pace.Memory), bans: pace.NewBans(),
+		client:  &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}},
+		budgets: new(pace.Memory), bans: pace.NewBans(),
 		traffic: inspect.NewLiveTraffic(), since: time.Now(),
 	}
 	l.bans.OnChange = func(ban pace.Ban) {

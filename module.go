@@ -176,13 +176,14 @@ func (h *Handler) identify(r *http.Request, vars map[string]any, request *enforc
 
 // startFor returns the starting file's state for a request's host.
 func (h *Handler) startFor(r *http.Request, vars map[string]any, outer *visit, request *enforce.Request, wantsRobots bool) *start {
-	if h.From == fromSite {
-		wait := wantsRobots || h.policies.settings.MayBind(request.Client)
-		if wait || h.NoindexLines || len(h.Traps) > 0 {
-			return h.siteStart(r, scheme(r, vars), outer, orNow(request.Time), wait)
-		}
+	switch {
+	case h.From != fromSite:
+		return h.policies.own()
+	case request.Client.Purpose == bots.Human && !wantsRobots && !h.NoindexLines && len(h.Traps) == 0:
+		return h.policies.people
 	}
-	return h.policies.own.Load()
+	wait := wantsRobots || h.policies.settings.MayBind(request.Client)
+	return h.siteStart(r, scheme(r, vars), outer, orNow(request.Time), wait)
 }
 
 // orNow reads the clock, unless that was done for this request.

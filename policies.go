@@ -34,8 +34,11 @@ type policies struct {
 	app      *App
 	settings *enforce.Settings
 	file     *refresh.Source[string] // nil unless "from file"
-	// own is the policy of the file, or else that of the configuration alone.
-	own atomic.Pointer[start]
+	name     string                  // of the file
+	// fixed is the policy of the file, or else that of the configuration alone. See own.
+	fixed atomic.Pointer[start]
+	// people has only the tags, which is all that a person's request needs of most sites.
+	people *start
 
 	mu     sync.Mutex
 	latest *policy // of a site's file, which its other hosts are likely to have too
@@ -43,14 +46,14 @@ type policies struct {
 }
 
 func (a *App) policiesFor(h *Handler) (*policies, error) {
-	key, err := json.Marshal([]any{h.File, h.Config})
+	key, err := json.Marshal([]any{h.From, h.File, h.Config})
 	if err != nil {
 		return nil, err
 	}
 	if p := a.policies[string(key)]; p != nil {
 		return p, nil
 	}
-	p := &policies{app: a}
+	p := &policies{app: a, name: h.File}
 	if p.settings, err = enforce.Compile(h.Config); err != nil {
 		return nil, err
 	}
@@ -59,34 +62,57 @@ func (a *App) policiesFor(h *Handler) (*policies, error) {
 		if err := p.file.ReadFile(); err != nil {
 			return nil, err
 		}
-		p.file.OnChange(a.lease, func() { p.recompile(h.File) })
+		p.file.OnChange(a.lease, p.recompile)
 		a.sources = append(a.sources, p.file)
 	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	p.recompile(h.File)
+	p.recompile()
+	if h.From == fromSite {
+		// The lint is logged, and the site's own file is likely to replace this policy.
+		p.people = &start{policy: &policy{Policy: p.fixed.Swap(nil).policy.Draft("")}}
+	}
 	a.policies[string(key)] = p
-	a.onCatalogue = append(a.onCatalogue, func() { p.recompile(h.File) })
+	a.onCatalogue = append(a.onCatalogue, p.recompile)
 	return p, nil
 }
 
+// own returns the policy that does not depend on what the site answers.
+func (p *policies) own() *start {
+	if s := p.fixed.Load(); s != nil {
+		return s
+	}
+	p.recompile()
+	return p.fixed.Load()
+}
+
 // recompile follows a change of the file or of the catalogue.
-func (p *policies) recompile(name string) {
+func (p *policies) recompile() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	text := ""
 	if p.file != nil {
 		text, _ = p.file.Get()
 	}
-	p.own.Store(&start{policy: p.compile(text, name)})
+	if s := p.fixed.Load(); s == nil || !p.isCurrent(s.policy, text) {
+		p.fixed.Store(&start{policy: p.compile(text, p.name), shared: true})
+	}
 }
 
-// withStart returns the policy for a site's own file, and whether another host has it too.
-func (p *policies) withStart(text, name string) (compiled *policy, shared bool) {
+func (p *policies) isCurrent(known *policy, text string) bool {
+	return known != nil && known.Start() == text && known.Catalogue() == p.app.catalogue.Load()
+}
+
+// withStart returns the policy for a site's own file, and whether another host
+// has it too. sibling is that of another host of the site, or nil.
+func (p *policies) withStart(text, name string, sibling *policy) (compiled *policy, shared bool) {
+	if text == "" {
+		return p.own().policy, true
+	}
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	for _, known := range [...]*policy{p.own.Load().policy, p.latest} {
-		if known != nil && known.Start() == text && known.Catalogue() == p.app.catalogue.Load() {
+	for _, known := range [...]*policy{sibling, p.latest} {
+		if p.isCurrent(known, text) {
 			return known, true
 		}
 	}

@@ -157,7 +157,7 @@ func findSite(sites []site, host string) (site, error) {
 func (s site) start(ctx context.Context) (found *start, note string) {
 	h := s.handler
 	if h.From != fromSite {
-		return h.policies.own.Load(), ""
+		return h.policies.own(), ""
 	}
 	r := (&http.Request{Host: s.host()}).WithContext(context.WithValue(ctx, caddyhttp.ServerCtxKey, h.server.Server))
 	found = h.siteStart(r, s.scheme, nil, time.Now(), true)

@@ -44,19 +44,13 @@ func TestCorporaThroughCaddy(t *testing.T) {
 			fmt.Fprint(w, files[index])
 		},
 	})
-	inexpressible := 0
 	for i, r := range requests {
 		if i == 0 || r.send["Host"] != requests[i-1].send["Host"] {
 			s.await(request{path: "/robots.txt", send: r.send})
 		}
-		// net/http turns a malformed escape away before Caddy sees it.
-		if got := s.send(r); got.status == http.StatusBadRequest {
-			inexpressible++
-		} else if got.status != r.status {
+		// Disallow is judged before pace, so only an allowed request meets a file's Crawl-delay.
+		if got := s.send(r); got.status != r.status && (got.status != http.StatusTooManyRequests || r.status != http.StatusOK) {
 			t.Errorf("%s%s by %s: status %d", r.send["Host"], r.path, r.ua, got.status)
 		}
-	}
-	if t.Logf("%d requests, of which HTTP cannot express %d", len(requests), inexpressible); inexpressible > len(requests)/100 {
-		t.Error("too many requests were turned away")
 	}
 }

@@ -230,3 +230,26 @@ func (s *server) awaitStored(kind string) {
 		return len(stored) > 0
 	})
 }
+
+func TestMadeUpHostsDoNotEvictRealOnes(t *testing.T) {
+	t.Parallel()
+	var realFetches atomic.Int32
+	s := start(t, site{config: "robots\nreverse_proxy /robots.txt {$APP}", app: func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.Host, "real") {
+			realFetches.Add(1)
+		}
+		// Large, so that a few hundred fill the tables.
+		fmt.Fprint(w, closesA, "# ", r.Host, strings.Repeat(".", 20_000))
+	}})
+	for _, hosts := range []struct {
+		name  string
+		count int
+	}{{"real", 5}, {"made-up", 400}, {"real", 5}} {
+		for i := range hosts.count {
+			s.await(request{ua: google, path: "/a", send: headers{"Host": fmt.Sprint(hosts.name, i)}, status: 403})
+		}
+	}
+	if realFetches.Load() != 5 {
+		t.Errorf("%d fetches for 5 hosts", realFetches.Load())
+	}
+}

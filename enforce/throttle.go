@@ -64,9 +64,9 @@ func delayFor(c bots.Client, g *robots.Group, named bool) time.Duration {
 	case g == nil, c.Purpose == bots.AIUser && !named:
 		return 0
 	case c.Purpose != bots.Search && c.Purpose != bots.Ads:
-		return g.CrawlDelay
+		return g.CrawlDelay()
 	case c.Bot != nil && c.Bot.ObeysDelay:
-		return min(g.CrawlDelay, longestSearchDelay)
+		return min(g.CrawlDelay(), longestSearchDelay)
 	}
 	return 0
 }

@@ -43,7 +43,7 @@ func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 	if bannable && r.Address.IsPublic() && !isLured(r) {
 		key.Trap = trap.Pattern
 		d.Verdict, d.NewBan = Banned, &pace.Ban{
-			BanKey: key, Site: text.Clip(siteOf(r.Host), 64), UserAgent: text.Clip(r.UserAgent, 128),
+			BanKey: key, Site: text.Clip(siteOf(r.Host), 64), UserAgent: text.Clip(r.UserAgent, 120),
 			Since: r.Time, Until: r.Time.Add(cmp.Or(time.Duration(trap.Ban), defaultBan)),
 		}
 		state.Bans.Add(*d.NewBan)

@@ -15,12 +15,18 @@ type Group struct {
 	// Spelled is false if the name is only a fragment that Google's cut leaves:
 	// "Microsoft" of "Microsoft URL Control", or "MJ" of "MJ12bot".
 	Spelled bool
-	// CrawlDelay is 0 if there is none, and the shortest if there are several.
-	CrawlDelay time.Duration
 
+	whole bool // some line has the name as its whole value
+	owner bool // of the body, which no other group shares
+	*body
+}
+
+// body is what a group says. Long lists of names share one.
+type body struct {
 	file    *File
 	tries   []*trie // by RFC 9309
 	meant   []*trie // by the author's reading: see block
+	delay   time.Duration
 	noindex [][]Rule
 }
 
@@ -31,21 +37,25 @@ type Result struct {
 	Rule *Rule
 }
 
-func (g *Group) add(t *trie, meant bool) {
-	if n := len(g.tries); n == 0 || g.tries[n-1] != t {
-		g.tries = append(g.tries, t)
+// absorb adds what a further section says to the group.
+func (g *Group) absorb(more *body) {
+	if !g.owner {
+		g.owner, g.body = true, &body{g.file, slices.Clone(g.tries), slices.Clone(g.meant), g.delay, slices.Clone(g.noindex)}
 	}
-	if n := len(g.meant); meant && (n == 0 || g.meant[n-1] != t) {
-		g.meant = append(g.meant, t)
-	}
+	g.tries, g.meant = appendNew(g.tries, more.tries), appendNew(g.meant, more.meant)
+	g.delay, g.noindex = shorter(g.delay, more.delay), append(g.noindex, more.noindex...)
 }
 
-func (g *Group) extend(delay time.Duration, noindex []Rule) {
-	g.CrawlDelay = shorter(g.CrawlDelay, delay)
-	if len(noindex) > 0 {
-		g.noindex = append(g.noindex, noindex)
+// appendNew skips a trie that was added last, as it is for a name that a block repeats.
+func appendNew(tries, more []*trie) []*trie {
+	if len(tries) > 0 && len(more) > 0 && tries[len(tries)-1] == more[0] {
+		return tries
 	}
+	return append(tries, more...)
 }
+
+// CrawlDelay is 0 if the group has none, and the shortest if it has several.
+func (g *Group) CrawlDelay() time.Duration { return g.delay }
 
 // Noindex returns the patterns and numbers of the group's Noindex lines.
 func (g *Group) Noindex() []Rule { return slices.Concat(g.noindex...) }

@@ -38,8 +38,9 @@ func Lint(f *File) []Problem {
 			Fix:     "combine rules with wildcards, or disallow whole folders",
 		})
 	}
-	for i := range f.blocks {
-		if p, ok := lintJoin(&f.blocks[i], f.rulesOf(&f.blocks[i])); ok && len(found) < MaxProblems {
+	o := parseOutline(f.text)
+	for i := range o.blocks {
+		if p, ok := lintJoin(&o.blocks[i], o.rulesOf(&o.blocks[i])); ok && len(found) < MaxProblems {
 			found = append(found, p)
 		}
 	}

@@ -125,7 +125,7 @@ func TestGroupsJoinedByAccident(t *testing.T) {
 	if bing.Match("/").Allowed || !bing.Judge(root).Allowed || zebra.Judge(root).Allowed {
 		t.Error("RFC 9309 joins the groups, and a server refuses only ZebraBot")
 	}
-	if bing.CrawlDelay.Seconds() != 2.5 || zebra.CrawlDelay != 0 || len(bing.Noindex()) != 1 || len(zebra.Noindex()) != 0 {
+	if bing.CrawlDelay().Seconds() != 2.5 || zebra.CrawlDelay() != 0 || len(bing.Noindex()) != 1 || len(zebra.Noindex()) != 0 {
 		t.Error("Crawl-delay and Noindex are bingbot's alone")
 	}
 }

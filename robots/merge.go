@@ -80,7 +80,7 @@ func Merge(text string, add Additions) string {
 		}
 	}
 	writeParagraph(&out, sitemaps)
-	return out.String()
+	return strings.Clone(out.String()) // without the builder's spare room
 }
 
 type merger struct {

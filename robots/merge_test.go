@@ -72,7 +72,7 @@ func TestMergeChangesOnlyWhatIsAdded(t *testing.T) {
 					t.Fatalf("the answer for %s on %s changed:\n%s", name, path, merged)
 				}
 			}
-			if was != nil && was.CrawlDelay != is.CrawlDelay {
+			if was != nil && was.CrawlDelay() != is.CrawlDelay() {
 				t.Fatalf("the delay of %s changed:\n%s", name, merged)
 			}
 			if common && (is.Judge(ParseTarget("/new")).Allowed || was.Judge(ParseTarget("/open")).Allowed && !is.Judge(ParseTarget("/open")).Allowed) {

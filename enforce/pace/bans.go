@@ -10,7 +10,7 @@ import (
 )
 
 // MaxBans is the most bans that are kept. Past it, those that are hit least go.
-const MaxBans = 65_536
+const MaxBans = 50_000
 
 // BanKey says who is banned, and where: on the sites that have the same trap.
 type BanKey struct {
