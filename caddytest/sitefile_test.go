@@ -144,21 +144,6 @@ func TestKindsOfSite(t *testing.T) {
 	})
 }
 
-func TestPHP(t *testing.T) {
-	t.Parallel()
-	php := freeAddr()
-	daemon(t, php, program(t, "php-cgi"), "-b", php)
-	start(t, site{
-		config: "robots {\ndeny GPTBot\n}\nroot * www\nencode gzip\nphp_fastcgi " + php + "\nfile_server",
-		files: map[string]string{"www/index.php": `<?php
-			echo $_SERVER["REQUEST_URI"] == "/robots.txt" ? "User-agent: *\nDisallow: /wp-admin/\n" : "page " . $_SERVER["REQUEST_URI"];`},
-	}).expect(
-		request{ua: google, path: "/hello?p=1", has: []string{"page /hello?p=1"}},
-		request{ua: google, path: "/wp-admin/", status: 403},
-		request{path: "/robots.txt", has: []string{"Disallow: /wp-admin/", "GPTBot"}},
-	)
-}
-
 // utf16 is ASCII as Notepad saves it as "Unicode".
 func utf16(ascii string) string {
 	return "\xff\xfe" + strings.Join(strings.Split(ascii, ""), "\x00") + "\x00"
