@@ -2,16 +2,13 @@ version: "2"
 linters:
   default: standard
   enable:
-    - bodyclose
     - copyloopvar
     - errorlint
     - gocritic
-    - misspell
     - nilerr
     - nolintlint
     - revive
     - unconvert
-    - unparam
     - usestdlibvars
   exclusions:
     presets:

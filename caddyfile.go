@@ -78,7 +78,7 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	return nil
 }
 
-func (h *Handler) check() error { return h.Config.Validate() }
+func (h *Handler) check() error { return h.Validate() }
 
 var ruleOptions = map[string]option[enforce.Rules]{
 	"allow":    listOption("<pattern>...", func(r *enforce.Rules) *[]string { return &r.Allow }),

@@ -72,8 +72,8 @@ func wantsJSON(cmd *cobra.Command) bool {
 	return wants
 }
 
-// output prints a result as JSON, or through print.
-func output[T any](cmd *cobra.Command, result T, print func(inspect.Printer, T)) error {
+// output prints a result as JSON, or through show.
+func output[T any](cmd *cobra.Command, result T, show func(inspect.Printer, T)) error {
 	if wantsJSON(cmd) {
 		data, err := json.MarshalIndent(result, "", "  ")
 		if err == nil {
@@ -82,7 +82,7 @@ func output[T any](cmd *cobra.Command, result T, print func(inspect.Printer, T))
 		return err
 	}
 	printer := inspect.NewPrinter(cmd.OutOrStdout())
-	print(printer, result)
+	show(printer, result)
 	return printer.Flush()
 }
 

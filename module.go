@@ -116,7 +116,8 @@ func checkFrom(from, file string) error {
 func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
 	fetch := subrequestOf(r)
 	if fetch != nil && fetch.passesThrough(h) {
-		return fetch.serve(w, r, next)
+		fetch.serve(w, r, next)
+		return nil
 	}
 	vars := varsOf(r)
 	outer, _ := vars[visitVar].(*visit)

@@ -67,12 +67,11 @@ func subrequestOf(r *http.Request) *subrequest {
 
 func (s *subrequest) passesThrough(h *Handler) bool { return slices.Contains(s.handlers, h) }
 
-func (s *subrequest) serve(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
+func (s *subrequest) serve(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) {
 	caddyhttp.SetVar(r.Context(), caddyhttp.LogSkipVar, true)
 	if err := next.ServeHTTP(w, r); err != nil {
 		s.err = err
 	}
-	return nil
 }
 
 // siteReply is a definite answer of the site.

@@ -64,8 +64,7 @@ func (v *visit) publish(r *http.Request, vars map[string]any, isFirst bool) {
 
 func removeLabels(h http.Header) {
 	for _, name := range labelHeaders {
-		// To look is cheaper than to delete.
-		if _, sent := h[name]; sent {
+		if _, sent := h[name]; sent { //nolint:staticcheck // to look is cheaper than to delete
 			delete(h, name)
 		}
 	}

@@ -77,7 +77,7 @@ func (s *server) send(r request) response {
 		return collect(s.t, nil, err)
 	}
 	defer conn.Close()
-	resp, err := http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: r.method}) //nolint:bodyclose // collect does
+	resp, err := http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: r.method})
 	return collect(s.t, resp, err)
 }
 
@@ -148,7 +148,7 @@ func (s *server) callAdmin(method, path, body string, header ...string) response
 	for pair := range slices.Chunk(header, 2) {
 		req.Header.Set(pair[0], pair[1])
 	}
-	resp, err := http.DefaultClient.Do(req) //nolint:bodyclose // collect does
+	resp, err := http.DefaultClient.Do(req)
 	return collect(s.t, resp, err)
 }
 

@@ -116,11 +116,11 @@ func (s *server) soak(seed uint64, total int64, sent, dropped *atomic.Int64) {
 		r := mix[random.IntN(len(mix))]
 		req, _ := http.NewRequest(http.MethodGet, "http://"+s.addr+r.path, nil)
 		req.Host, req.Header = []string{"site", "file"}[random.IntN(2)], http.Header{"User-Agent": {r.ua}, "X-Forwarded-For": {r.addr}}
-		resp, err := transport.RoundTrip(req) //nolint:bodyclose // collect does
+		resp, err := transport.RoundTrip(req)
 		// With or without the module, a reload resets the connections that wait at the old listener.
 		for tries := 0; err != nil && tries < 3; tries++ {
 			dropped.Add(1)
-			resp, err = transport.RoundTrip(req) //nolint:bodyclose // collect does
+			resp, err = transport.RoundTrip(req)
 		}
 		if got := collect(s.t, resp, err); !strings.Contains(r.statuses, strconv.Itoa(got.status)) {
 			s.t.Errorf("%s%s by %q: status %d: %s", req.Host, r.path, r.ua, got.status, got.body)

@@ -95,7 +95,7 @@ func TestHTTPVersionsAgree(t *testing.T) {
 			req, err := http.NewRequest(http.MethodGet, "https://"+s.addr+r.path, nil)
 			must(t, err)
 			req.Host, req.Header = "localhost:"+port(s.addr), http.Header{"User-Agent": {r.ua}, "X-Robots-Bot": {"forged"}}
-			resp, err := transport.RoundTrip(req) //nolint:bodyclose // collect does
+			resp, err := transport.RoundTrip(req)
 			if faults := r.faults(collect(t, resp, err)); len(faults) > 0 || resp.ProtoMajor != i+1 {
 				t.Errorf("HTTP/%d, %s: %q", i+1, r.path, faults)
 			}

@@ -137,8 +137,9 @@ func lintNames(p *enforce.Policy) (found []robots.Problem) {
 			})
 		}
 	}
+	// Googlebot-News is never sent either, but no one expects it to stop a request.
 	for _, g := range p.File().Groups() {
-		if b := catalogue.Lookup(g.Name); b != nil && b.Control && !byPurpose.Has(b.Purpose) {
+		if b := catalogue.Lookup(g.Name); b != nil && b.Control && b.Purpose != bots.Search && !byPurpose.Has(b.Purpose) {
 			found = append(found, robots.Problem{
 				Line: g.Line, Advice: true, Fix: "keep it: " + b.Operator + " reads it from the file",
 				Message: b.Name + " cannot be enforced, since no request carries that name",

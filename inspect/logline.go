@@ -34,6 +34,9 @@ type logParser struct {
 
 func (p *logParser) parse(line string, e *entry) error {
 	*e = entry{}
+	if strings.IndexByte(line, '\r') >= 0 {
+		return errors.New("its lines end in CR alone: convert them to LF")
+	}
 	// Caddy's console format has the same JSON after some columns.
 	if line[0] == '{' || strings.Contains(line, "\t{") {
 		return parseCaddy(line, e)
@@ -136,8 +139,8 @@ func parseCaddy(line string, e *entry) error {
 	var l caddyLine
 	columns := ""
 	if line[0] != '{' {
-		at := strings.Index(line, "\t{")
-		columns, line = line[:at], line[at+1:]
+		columns, _, _ = strings.Cut(line, "\t{")
+		line = line[len(columns)+1:]
 		l.TS, _, _ = strings.Cut(columns, "\t")
 	}
 	if err := json.Unmarshal([]byte(line), &l); err != nil {

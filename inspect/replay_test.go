@@ -94,7 +94,7 @@ func TestReplayKeepsTheLogsTime(t *testing.T) {
 
 func TestALogWithNoReadableLineSaysWhy(t *testing.T) {
 	for log, want := range map[string]string{
-		"": "empty", "hello": "neither", `{"level":"info","msg":"started"}`: "not of the access log", "\x1f\x8bjunk": "EOF",
+		"": "empty", logLines[0] + "\r" + logLines[0]: "CR", "hello": "neither", `{"level":"info","msg":"started"}`: "not of the access log", "\x1f\x8bjunk": "EOF",
 		`{"logger":"http.log.error","ts":1,` + caddyRequest:                    "not of the access log",
 		`198.51.100.7 - - [02/Jan/2030:15:04:05 +0000] "GET / HTTP/1.1" 200 1`: "no User-Agent",
 	} {

@@ -118,13 +118,14 @@ func encode(s string, isPattern bool) (normal string, length int) {
 	for i := 0; i < len(s); i++ {
 		c := s[i]
 		bare := classes[c]&literal != 0 || isPattern && c == '*'
-		if c == '%' && i+2 < len(s) && hexValue(s[i+1])|hexValue(s[i+2]) >= 0 {
+		switch {
+		case c == '%' && i+2 < len(s) && hexValue(s[i+1])|hexValue(s[i+2]) >= 0:
 			c = byte(hexValue(s[i+1])<<4 | hexValue(s[i+2]))
 			bare = classes[c]&unreserved != 0
 			i += 2
-		} else if c == '%' && isPattern && (i+2 >= len(s) || s[i+1] == '*' || s[i+2] == '*') {
+		case c == '%' && isPattern && (i+2 >= len(s) || s[i+1] == '*' || s[i+2] == '*'):
 			bare = true // the start of any escape, as in /*%
-		} else if !bare && c < 0x80 {
+		case !bare && c < 0x80:
 			grown += 2
 		}
 		if bare {

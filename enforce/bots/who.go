@@ -52,10 +52,10 @@ func CheckName(name string) error {
 // Selects reports whether the client has the purpose or answers to the name.
 // "*" selects crawlers.
 func (w Who) Selects(c Client) bool {
-	switch {
-	case w.Name == "":
+	switch w.Name {
+	case "":
 		return w.Purposes.Has(c.Purpose)
-	case w.Name == "*":
+	case "*":
 		return c.Purpose.Crawls()
 	}
 	return strings.EqualFold(w.Name, c.Name) || c.Bot != nil && strings.EqualFold(w.Name, c.Bot.Names[0])
