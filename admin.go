@@ -2,7 +2,6 @@ package caddyrobots
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
 	"slices"
@@ -130,7 +129,7 @@ func postTest(c adminCall) (any, error) {
 func deleteBans(c adminCall) (any, error) {
 	network, err := identity.ParsePrefix(c.URL.Query().Get("network"))
 	if err != nil {
-		return nil, errors.New("network must be an address or a CIDR range")
+		return nil, err
 	}
 	lifted := c.app.bans.Lift(network, time.Now())
 	for _, ban := range lifted {

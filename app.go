@@ -110,6 +110,9 @@ func (a *App) Provision(ctx caddy.Context) error {
 // Start begins to follow files, fetch lists and talk to Redis. It waits for none of them.
 func (a *App) Start() error {
 	a.runningHosts.Store(a.hosts)
+	for _, f := range unpublished(a.ctx) {
+		a.logFinding(f)
+	}
 	for _, s := range a.sources {
 		s.Start()
 	}
@@ -138,16 +141,22 @@ func (a *App) reportSource(kind, location string, err error) {
 	}
 }
 
+// waitedVar marks a request that has had its one wait for look-ups.
+const waitedVar = "robots.waited"
+
 // verify adds the client's identity to the facts. A valid signature names the
 // client, whatever its User-Agent says.
 func (a *App) verify(r *http.Request, vars map[string]any, facts *enforce.Request, wait bool) {
-	claim := identity.Claim{Client: facts.Client, Address: facts.Address, Time: facts.Time, Wait: wait}
+	claim := identity.Claim{Client: facts.Client, Address: facts.Address, Time: facts.Time, Wait: wait && vars[waitedVar] == nil}
 	if identity.IsSigned(r.Header) {
 		claim.Signed = &identity.Message{Method: r.Method, Scheme: scheme(r, vars), Host: r.Host, Target: rawTarget(r), Header: r.Header}
 	}
 	var signer string
 	if facts.Identity, signer = a.verifier.Verify(&claim); signer != "" {
 		facts.Client = a.catalogue.Load().Lookup(signer).Client()
+	}
+	if wait && facts.Identity <= identity.Unverified {
+		vars[waitedVar] = true
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/spf13/cobra"
 
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
 	"github.com/caddyrobots/caddy-robots/inspect"
 )
@@ -69,12 +70,16 @@ Exit status: 1 if there was no ban to lift, 2 on error.`,
 				return err
 			}
 			method, query := http.MethodGet, ""
+			show := inspect.Printer.Bans
 			if lift != "" {
-				method, query = http.MethodDelete, "?network="+url.QueryEscape(lift)
+				if _, err := identity.ParsePrefix(lift); err != nil {
+					return err
+				}
+				method, query, show = http.MethodDelete, "?network="+url.QueryEscape(lift), inspect.Printer.Lifted
 			}
 			bans, err := admin.bans(method, query)
 			if err == nil {
-				err = output(cmd, bans, inspect.Printer.Bans)
+				err = output(cmd, bans, show)
 			}
 			if err == nil && lift != "" && len(bans) == 0 {
 				return errFound

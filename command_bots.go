@@ -83,6 +83,9 @@ includes that config's bots and lists.`,
 					selected = append(selected, b)
 				}
 			}
+			if len(selected) == 0 {
+				return fmt.Errorf("the catalogue has no bot for %q", words)
+			}
 			return output(cmd, selected, inspect.Printer.Bots)
 		}),
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/inspect"
 )
 
@@ -50,7 +51,7 @@ Exit status: 0 if all are allowed, 1 if not, 2 on error.`,
 		}),
 	}
 	from.addAll(cmd)
-	cmd.Flags().StringArrayVarP(&agents, "agent", "a", nil, "A bot's name or a whole User-Agent; may be repeated")
+	cmd.Flags().StringArrayVarP(&agents, "agent", "a", nil, "A bot's name, a purpose or a whole User-Agent; may be repeated")
 	return cmd
 }
 
@@ -83,9 +84,15 @@ func check(cmd *cobra.Command, from *policyFlags, agents, urls []string) (all []
 			loaded[host] = p
 			warnOfProblems(cmd, p)
 		}
-		explained := make([]inspect.Explanation, len(agents))
-		for i, agent := range agents {
-			explained[i] = inspect.Explain(p.Policy, agent, page)
+		var explained []inspect.Explanation
+		for _, agent := range agents {
+			names := []string{agent}
+			if purposes, err := bots.ParsePurposes(agent); err == nil && !purposes.Has(bots.Human) {
+				names = p.Catalogue().NamesFor(purposes)
+			}
+			for _, name := range names {
+				explained = append(explained, inspect.Explain(p.Policy, name, page))
+			}
 		}
 		if p.live != nil && origin != "" && !strings.EqualFold(origin, p.origin) {
 			return nil, fmt.Errorf("%s is not on %s, whose robots.txt does not speak for it", page, p.origin)
@@ -156,6 +163,9 @@ func lint(cmd *cobra.Command, from *policyFlags) ([]inspect.Finding, error) {
 		}
 	}
 	found := inspect.LintName(from.file)
+	if from.app != nil {
+		found = append(found, unpublished(from.app.ctx)...)
+	}
 	for _, host := range hosts {
 		p, err := from.load(cmd, host)
 		if err != nil {

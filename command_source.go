@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"os"
+	"path/filepath"
 	"strings"
 	"time"
 
@@ -18,6 +19,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/refresh"
 	"github.com/caddyrobots/caddy-robots/inspect"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
@@ -87,6 +89,11 @@ func open(cmd *cobra.Command, name string) (io.ReadCloser, error) {
 }
 
 func (f *policyFlags) readFile(cmd *cobra.Command) (string, error) {
+	if refresh.IsURL(f.file) {
+		return "", fmt.Errorf("%s is a URL: give it as --url", f.file)
+	} else if strings.Contains(filepath.Base(f.file), "Caddyfile") {
+		return "", fmt.Errorf("%s is a Caddyfile, not a robots.txt: give it as --config", f.file)
+	}
 	in, err := open(cmd, f.file)
 	if err != nil {
 		return "", err
@@ -159,8 +166,9 @@ func (f *policyFlags) loadConfig() error {
 	if err := decoder.Decode(&config); err != nil {
 		return fmt.Errorf("%s: %w", f.config, err)
 	}
-	// Nothing may make a certificate or run a hook.
+	// Nothing may make a certificate, run a hook or need Redis's password.
 	apps := object(config, "apps")
+	delete(object(apps, appName), "redis")
 	for _, name := range []string{"tls", "pki", "events"} {
 		delete(apps, name)
 	}

@@ -2,6 +2,7 @@ package caddyrobots
 
 import (
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -13,6 +14,8 @@ import (
 const (
 	refreshAfter = 5 * time.Minute
 	firstWait    = 2 * time.Second
+	// reloadWait lets a quick site's new file take effect with the reload.
+	reloadWait   = 250 * time.Millisecond
 	firstRetry   = time.Second
 	longestRetry = 30 * time.Second
 	longestHost  = 253 + len(".:65535")
@@ -63,7 +66,7 @@ func uptime() int64 { return int64(time.Since(processStart)) }
 // siteStart returns the state of the site's own robots.txt, and renews it in
 // the background when that is due. wait allows a wait for a first copy.
 func (h *Handler) siteStart(r *http.Request, scheme string, outer *visit, now time.Time, wait bool) *start {
-	e := h.hostFor(scheme, r.Host, outer)
+	e := h.hostFor(r, scheme, outer)
 	if e == nil {
 		return &start{policy: h.policies.own().policy, answer: unavailable}
 	}
@@ -89,9 +92,14 @@ func (h *Handler) siteStart(r *http.Request, scheme string, outer *visit, now ti
 }
 
 // hostFor is nil for a host that there is no room for.
-func (h *Handler) hostFor(scheme, name string, outer *visit) *host {
+func (h *Handler) hostFor(r *http.Request, scheme string, outer *visit) *host {
+	name := r.Host
 	if main := h.mainHost.Load(); main != nil && main.host == name && main.scheme == scheme {
 		return main
+	}
+	// Caddy routes a host whatever its port, so any but the server's own would be a way to make hosts up.
+	if at := strings.LastIndexByte(name, ':'); at > strings.LastIndexByte(name, ']') && !h.server.listensOn(name[at+1:]) {
+		name = name[:at]
 	}
 	if len(name) > longestHost {
 		return nil
@@ -131,11 +139,16 @@ func (e *host) renew(r *http.Request, outer *visit) (done <-chan struct{}, patie
 	if e.fetching == nil && uptime() >= e.due.Load() {
 		e.fetching = make(chan struct{})
 		// A site that hangs delays bots once, and not at each retry.
-		if wasSlow := e.backoff > 0 && e.patience.IsZero(); !wasSlow {
+		if _, hasCopy := e.handler.app.hosts.lastGood[e.lastGoodKey()]; hasCopy {
+			e.patience = time.Now().Add(reloadWait)
+		} else if wasSlow := e.backoff > 0 && e.patience.IsZero(); !wasSlow {
 			e.patience = time.Now().Add(firstWait)
 		}
 		fetch := newSubrequest(r, e.handler, outer)
-		go func() { e.settle(fetch.robots(e.origin)) }()
+		if s := e.start.Load(); (s == nil || s.answer == unavailable) && e != e.handler.mainHost.Load() {
+			fetch.room = e.handler.app.hosts.room
+		}
+		go fetch.run(e.origin, e.settle)
 	}
 	return e.fetching, time.Until(e.patience)
 }

@@ -1,11 +1,14 @@
 package caddyrobots
 
 import (
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/maypok86/otter/v2"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -19,6 +22,7 @@ const (
 
 	// maxFirstFetches caps the fetches in flight for hosts that are new.
 	maxFirstFetches = 1024
+	firstFetchBytes = 16 << 20
 	idleAfter       = 10 * time.Minute
 )
 
@@ -49,6 +53,7 @@ type hostTable struct {
 	pending int
 	swept   time.Time
 	passing *otter.Cache[hostKey, *host]
+	room    *semaphore.Weighted // for the bodies of first fetches
 
 	// lastGood holds the files that the configuration before had. It does not change.
 	lastGood map[lastGoodKey]string
@@ -57,7 +62,7 @@ type hostTable struct {
 // newHostTable takes over the files of the running configuration's table, if there is one.
 func newHostTable(running *hostTable) *hostTable {
 	t := &hostTable{
-		settled: map[hostKey]*host{}, lastGood: map[lastGoodKey]string{},
+		settled: map[hostKey]*host{}, lastGood: map[lastGoodKey]string{}, room: semaphore.NewWeighted(firstFetchBytes),
 		passing: otter.Must(&otter.Options[hostKey, *host]{
 			MaximumWeight: passingBudget, Weigher: func(_ hostKey, e *host) uint32 { return uint32(e.size()) },
 		}),
@@ -67,7 +72,7 @@ func newHostTable(running *hostTable) *hostTable {
 	}
 	running.mu.RLock()
 	defer running.mu.RUnlock()
-	for _, e := range running.settled {
+	for _, e := range slices.AppendSeq(slices.Collect(maps.Values(running.settled)), running.passing.Values()) {
 		if s := e.start.Load(); s != nil && s.answer == served {
 			t.lastGood[e.lastGoodKey()] = s.policy.Start()
 		}

@@ -111,6 +111,9 @@ func (m *MatchBot) Provision(ctx caddy.Context) (err error) {
 
 // MatchWithError implements caddyhttp.RequestMatcherWithError.
 func (m *MatchBot) MatchWithError(r *http.Request) (bool, error) {
+	if subrequestOf(r) != nil {
+		return false, nil
+	}
 	vars := varsOf(r)
 	v, decided := vars[visitVar].(*visit)
 	if !decided {

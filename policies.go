@@ -95,6 +95,9 @@ func (p *policies) recompile() {
 		text, _ = p.file.Get()
 	}
 	if s := p.fixed.Load(); s == nil || !p.isCurrent(s.policy, text) {
+		if s != nil && s.policy.Start() != "" && text == "" {
+			p.app.logger.Warn("the starting file has become empty, which allows everything", zap.String("file", p.name))
+		}
 		p.fixed.Store(&start{policy: p.compile(text, p.name), shared: true})
 	}
 }
@@ -134,11 +137,18 @@ func (p *policies) compile(text, name string) *policy {
 			p.logged = map[string]bool{}
 		}
 		p.logged[f.Message] = true
-		level := zap.WarnLevel
-		if f.Advice {
-			level = zap.InfoLevel
+		if name == "" {
+			f.File = "the Caddyfile's rules alone"
 		}
-		p.app.logger.Log(level, f.Message, zap.String("file", f.File), zap.Int("line", f.Line), zap.String("fix", f.Fix))
+		p.app.logFinding(f)
 	}
 	return &policy{Policy: compiled}
+}
+
+func (a *App) logFinding(f inspect.Finding) {
+	level := zap.WarnLevel
+	if f.Advice {
+		level = zap.InfoLevel
+	}
+	a.logger.Log(level, f.Message, zap.String("file", f.File), zap.Int("line", f.Line), zap.String("fix", f.Fix))
 }

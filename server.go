@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2"
@@ -22,6 +23,7 @@ type server struct {
 	*caddyhttp.Server
 	// addresses tells this server from others, across reloads.
 	addresses       string
+	listeners       []caddy.NetworkAddress
 	matchesIdentity bool
 }
 
@@ -31,10 +33,22 @@ func (a *App) server(caddyServer *caddyhttp.Server) *server {
 		s = &server{Server: caddyServer}
 		if caddyServer != nil {
 			s.addresses = strings.Join(caddyServer.Listen, " ")
+			for _, address := range caddyServer.Listen {
+				if listener, err := caddy.ParseNetworkAddress(caddy.NewReplacer().ReplaceKnown(address, "")); err == nil {
+					s.listeners = append(s.listeners, listener)
+				}
+			}
 		}
 		a.servers[caddyServer] = s
 	}
 	return s
+}
+
+// listensOn reports whether a port, in its plain spelling, is one of the server's.
+func (s *server) listensOn(port string) bool {
+	n, err := strconv.ParseUint(port, 10, 16)
+	return err == nil && port[0] != '0' &&
+		slices.ContainsFunc(s.listeners, func(l caddy.NetworkAddress) bool { return l.StartPort <= uint(n) && uint(n) <= l.EndPort })
 }
 
 // provisioning returns the server that is being provisioned, or nil.

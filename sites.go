@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -31,62 +30,22 @@ type site struct {
 }
 
 // sitesOf returns the sites of a provisioned configuration, in the order that they match.
-func sitesOf(ctx caddy.Context) []site {
-	app, err := ctx.AppIfConfigured("http")
-	if err != nil {
-		return nil
-	}
-	var sites []site
-	servers := app.(*caddyhttp.App).Servers
-	for _, name := range slices.Sorted(maps.Keys(servers)) {
-		srv, base := servers[name], site{scheme: "http"}
-		if len(srv.TLSConnPolicies) > 0 {
-			base.scheme = "https"
-		}
-		if len(srv.Listen) > 0 {
-			if address, err := caddy.ParseNetworkAddress(srv.Listen[0]); err == nil && address.StartPort > 0 {
-				base.port = strconv.Itoa(int(address.StartPort))
+func sitesOf(ctx caddy.Context) (sites []site) {
+	seen := map[[2]string]bool{}
+	for _, p := range placements(ctx) {
+		s := site{handler: p.handler, scheme: "http", name: p.host}
+		server := p.handler.server
+		if key := [2]string{server.addresses, s.name}; !seen[key] && server.Server != nil {
+			if seen[key] = true; len(server.TLSConnPolicies) > 0 {
+				s.scheme = "https"
 			}
-		}
-		seen := map[string]bool{}
-		walkRoutes(srv, srv.Routes, []string{""}, func(h *Handler, name string) {
-			if !seen[name] {
-				seen[name], base.handler, base.name = true, h, name
-				sites = append(sites, base)
+			if len(server.listeners) > 0 && server.listeners[0].StartPort > 0 {
+				s.port = strconv.Itoa(int(server.listeners[0].StartPort))
 			}
-		})
+			sites = append(sites, s)
+		}
 	}
 	return sites
-}
-
-func walkRoutes(srv *caddyhttp.Server, routes caddyhttp.RouteList, names []string, found func(*Handler, string)) {
-	for _, route := range routes {
-		var matched []string
-		for _, set := range route.MatcherSets {
-			for _, matcher := range set {
-				if hosts, ok := matcher.(*caddyhttp.MatchHost); ok {
-					matched = append(matched, *hosts...)
-				}
-			}
-		}
-		if matched == nil {
-			matched = names
-		}
-		for _, handler := range route.Handlers {
-			switch handler := handler.(type) {
-			case *Handler:
-				for _, name := range matched {
-					found(handler, name)
-				}
-			case *caddyhttp.Subroute:
-				walkRoutes(srv, handler.Routes, matched, found)
-			case *caddyhttp.Invoke:
-				if named := srv.NamedRoutes[handler.Name]; named != nil {
-					walkRoutes(&caddyhttp.Server{}, caddyhttp.RouteList{*named}, matched, found)
-				}
-			}
-		}
-	}
 }
 
 // host returns a Host header that reaches the site.

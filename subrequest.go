@@ -1,23 +1,23 @@
 package caddyrobots
 
 import (
-	"bytes"
 	"cmp"
-	"compress/gzip"
 	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
+	"github.com/caddyrobots/caddy-robots/enforce/refresh"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -38,6 +38,9 @@ type subrequest struct {
 	localAddr any
 	// handlers are the one that asks and those before it. Any later one answers as usual.
 	handlers []*Handler
+	// room limits the bytes that all first fetches hold at once. It is nil for any other fetch.
+	room *semaphore.Weighted
+	held atomic.Int64
 	// err is what the rest of the site returned, which handle_errors must not dress up as a page.
 	err error
 }
@@ -69,6 +72,8 @@ func (s *subrequest) passesThrough(h *Handler) bool { return slices.Contains(s.h
 
 func (s *subrequest) serve(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) {
 	caddyhttp.SetVar(r.Context(), caddyhttp.LogSkipVar, true)
+	// To the site's own rules against bots, the fetch is a person.
+	s.handlers[0].person.providePlaceholders(r, true)
 	if err := next.ServeHTTP(w, r); err != nil {
 		s.err = err
 	}
@@ -82,20 +87,50 @@ type siteReply struct {
 	location string
 }
 
-// robots fetches an origin's robots.txt. An error means no definite answer.
-func (s *subrequest) robots(o origin) (siteReply, error) {
+// running counts fetches until they return. Some transports outlast their context, as FastCGI's does.
+var running = semaphore.NewWeighted(2 * maxFirstFetches)
+
+// run fetches an origin's robots.txt, and calls settle once, at the latest when
+// time is up. An error means no definite answer.
+func (s *subrequest) run(o origin, settle func(siteReply, error)) {
+	if !running.TryAcquire(1) {
+		settle(siteReply{}, errBusy)
+		return
+	}
+	defer running.Release(1)
 	ctx, cancel := context.WithTimeout(context.Background(), fetchTimeout)
 	defer cancel()
+	inTime := context.AfterFunc(ctx, func() { settle(siteReply{}, ctx.Err()) })
+	if reply, err := s.robots(ctx, o); inTime() {
+		settle(reply, err)
+	}
+	if s.room != nil {
+		s.room.Release(s.held.Load())
+	}
+}
+
+var errBusy = errors.New("too many fetches are in flight")
+
+// admit reports whether the fetch may hold n more bytes.
+func (s *subrequest) admit(n int) bool {
+	if s.room != nil && !s.room.TryAcquire(int64(n)) {
+		return false
+	}
+	s.held.Add(int64(n))
+	return true
+}
+
+func (s *subrequest) robots(ctx context.Context, o origin) (siteReply, error) {
 	ctx = context.WithValue(context.WithValue(ctx, subrequestKey{}, s), http.LocalAddrContextKey, s.localAddr)
 	u := &url.URL{Scheme: o.scheme, Host: o.host, Path: enforce.RobotsPath}
 	for range maxRedirects + 1 {
 		w, err := s.get(ctx, u)
 		location := w.header.Get("Location")
 		switch {
-		case w.overflowed:
+		case errors.Is(w.err, robots.ErrTooLarge):
 			return siteReply{answer: tooLarge}, nil
-		case err != nil:
-			return siteReply{}, err
+		case w.err != nil, err != nil:
+			return siteReply{}, cmp.Or(w.err, err)
 		case w.status >= 500, w.status == http.StatusTooManyRequests:
 			return siteReply{}, fmt.Errorf("status %d", w.status)
 		case w.status/100 == 2:
@@ -115,14 +150,14 @@ func (s *subrequest) robots(o origin) (siteReply, error) {
 }
 
 func (s *subrequest) get(ctx context.Context, u *url.URL) (w *recorder, err error) {
-	w = &recorder{header: http.Header{}}
+	w = &recorder{header: http.Header{}, admit: s.admit}
 	r, err := http.NewRequestWithContext(ctx, http.MethodGet, "/", http.NoBody)
 	if err != nil {
 		return w, err
 	}
 	r.URL = &url.URL{Path: cmp.Or(u.Path, "/"), RawPath: u.RawPath, RawQuery: u.RawQuery}
 	r.Host, r.RemoteAddr, r.RequestURI = identity.Authority(u.Scheme, u.Host), anonymousClient, u.RequestURI()
-	r.Header = http.Header{"User-Agent": {"caddy-robots"}, "Accept": {"*/*"}, "Accept-Encoding": {"identity"}, "X-Forwarded-Proto": {u.Scheme}}
+	r.Header = http.Header{"User-Agent": {refresh.UserAgent}, "Accept": {"*/*"}, "Accept-Encoding": {"identity"}, "X-Forwarded-Proto": {u.Scheme}}
 	if u.Scheme == "https" {
 		r.TLS = &tls.ConnectionState{Version: tls.VersionTLS13, HandshakeComplete: true, ServerName: u.Hostname()}
 	}
@@ -138,58 +173,4 @@ func (s *subrequest) get(ctx context.Context, u *url.URL) (w *recorder, err erro
 	}
 	w.status = cmp.Or(w.status, http.StatusOK)
 	return w, cmp.Or(ctx.Err(), s.err)
-}
-
-// recorder keeps a response, up to the limit of a robots.txt.
-type recorder struct {
-	header     http.Header
-	status     int
-	body       bytes.Buffer
-	overflowed bool
-}
-
-func (w *recorder) Header() http.Header { return w.header }
-
-func (w *recorder) WriteHeader(status int) {
-	if w.status == 0 && status >= http.StatusOK {
-		w.status = status
-	}
-}
-
-func (w *recorder) Write(p []byte) (int, error) {
-	if w.WriteHeader(http.StatusOK); w.status/100 != 2 {
-		return len(p), nil
-	}
-	if w.overflowed = w.overflowed || w.body.Len()+len(p) > robots.MaxSize; w.overflowed {
-		return 0, robots.ErrTooLarge
-	}
-	return w.body.Write(p)
-}
-
-// There is no connection, so these have nothing to do.
-func (*recorder) Flush()                           {}
-func (*recorder) SetReadDeadline(time.Time) error  { return nil }
-func (*recorder) SetWriteDeadline(time.Time) error { return nil }
-func (*recorder) EnableFullDuplex() error          { return nil }
-
-func (w *recorder) reply() (siteReply, error) {
-	var body io.Reader = &w.body
-	// Object stores send what was uploaded, whatever the client accepts.
-	switch encoding := w.header.Get("Content-Encoding"); encoding {
-	case "gzip":
-		var err error
-		if body, err = gzip.NewReader(body); err != nil {
-			return siteReply{}, err
-		}
-	case "br", "zstd", "deflate":
-		return siteReply{}, fmt.Errorf("the answer is encoded with %s, though none was asked for", encoding)
-	}
-	text, err := robots.Read(body)
-	switch {
-	case errors.Is(err, robots.ErrTooLarge):
-		return siteReply{answer: tooLarge}, nil
-	case err != nil || !robots.IsRobotsTxt(text):
-		return siteReply{}, err
-	}
-	return siteReply{text: text}, nil
 }

@@ -50,6 +50,8 @@ type server struct {
 	appAddr          string
 	process          *exec.Cmd
 	exited           chan struct{}
+	reloaded         atomic.Bool
+	retries          atomic.Int64
 }
 
 var lastPort atomic.Int32

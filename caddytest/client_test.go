@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -72,12 +73,32 @@ func (s *server) dial(r request) (net.Conn, error) {
 // send may be called from any goroutine.
 func (s *server) send(r request) response {
 	s.t.Helper()
-	conn, err := s.dial(r)
-	if err != nil {
-		return collect(s.t, nil, err)
+	return s.retrying(func() (*http.Response, error) {
+		conn, err := s.dial(r)
+		if err != nil {
+			return nil, err
+		}
+		resp, err := http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: r.method})
+		if err != nil {
+			return nil, errors.Join(err, conn.Close())
+		}
+		resp.Body = struct {
+			io.Reader
+			io.Closer
+		}{resp.Body, conn}
+		return resp, nil
+	})
+}
+
+// retrying repeats a request that got no answer after a reload. With or without
+// the module, Caddy resets the connections that wait at its old listener.
+func (s *server) retrying(do func() (*http.Response, error)) response {
+	s.t.Helper()
+	resp, err := do()
+	for tries := 0; err != nil && s.reloaded.Load() && tries < 3; tries++ {
+		s.retries.Add(1)
+		resp, err = do()
 	}
-	defer conn.Close()
-	resp, err := http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: r.method})
 	return collect(s.t, resp, err)
 }
 
@@ -142,14 +163,16 @@ func directives(lines []string) []string {
 // callAdmin takes headers as names and values in turn.
 func (s *server) callAdmin(method, path, body string, header ...string) response {
 	s.t.Helper()
-	req, err := http.NewRequest(method, "http://"+s.admin+path, strings.NewReader(body))
-	must(s.t, err)
-	req.Close = true // a reload replaces the endpoint
-	for pair := range slices.Chunk(header, 2) {
-		req.Header.Set(pair[0], pair[1])
-	}
-	resp, err := http.DefaultClient.Do(req)
-	return collect(s.t, resp, err)
+	s.reloaded.CompareAndSwap(false, path == "/load")
+	return s.retrying(func() (*http.Response, error) {
+		req, err := http.NewRequest(method, "http://"+s.admin+path, strings.NewReader(body))
+		must(s.t, err)
+		req.Close = true // a reload replaces the endpoint
+		for pair := range slices.Chunk(header, 2) {
+			req.Header.Set(pair[0], pair[1])
+		}
+		return http.DefaultClient.Do(req)
+	})
 }
 
 func decode[T any](t *testing.T, text string) (value T) {

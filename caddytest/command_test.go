@@ -33,6 +33,8 @@ func TestCommandsOnAFile(t *testing.T) {
 		invocation{"check -f - --agent curl/8 --json https://a.example/a#x", closesA, 0, []string{`"allowed": true`, `"purpose": "tool"`}},
 		invocation{"check -f Robot.txt /b", "", 0, []string{"Googlebot", "GPTBot", "Warning: Robot.txt:3"}},
 		invocation{"check -f missing.txt /", "", 2, []string{"missing.txt"}},
+		invocation{"check -f robots.txt -a ai-training /a", "", 1, []string{"GPTBot", "CCBot"}},
+		invocation{"lint Caddyfile", "", 2, []string{"--config"}},
 		invocation{"check /a", "", 2, []string{"--file"}},
 		invocation{"check --agnet x", "", 2, []string{"agnet"}},
 		invocation{"chek", "", 2, []string{`"check"`}},

@@ -24,7 +24,8 @@ func TestAMistakeNamesItsLineAndCause(t *testing.T) {
 		"action blok": `"block"`, "action block 200": "400 to 599", "action tag 403": "no status", "bind feeds": `"feed"`, "bind human": "people",
 		"exempt 10.0.0.0/33": "10.0.0.0/33", "verify blok": `"block"`, "rate seo 60": "60/1m", "rate human 1/s": "people", "rate seo 0/1m": "at least 1",
 		"trap /": "whole site", "trap /*$": "whole site", "from files a": `"file"`, "from file": "needs a path", "robots_tag /a noindex for ai": "purpose",
-		"bot Okapi seo": "global options",
+		"bot Okapi seo": "global options", "deny ai-crawlers": "ai-training", "deny all": "write *", "deny 192.0.2.7": "only exempt",
+		"deny Screaming Frog SEO Spider": "quotes", "trap /m": "/manifest.json",
 	} {
 		contains(t, adapt(":80 {\nrobots {\nallow /fine\n"+line+"\nallow /too\n}\n}"), cause, "Caddyfile:4")
 	}

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -114,4 +115,20 @@ func TestAccessLog(t *testing.T) {
 	if strings.Count(log, `"robots":`) != 1 || strings.Contains(log, "/robots.txt") {
 		t.Errorf("a person's line has the fields, or the module's own fetch is logged:\n%s", log)
 	}
+}
+
+func TestPaddingIsNoWayRoundThousandsOfWildcards(t *testing.T) {
+	t.Parallel()
+	file, bait := "User-agent: *\n", "/"
+	for i := range 5000 {
+		file += fmt.Sprintf("Disallow: /*k%d-*secret\n", i)
+		bait += fmt.Sprintf("k%d-", i)
+	}
+	long := bait + strings.Repeat("s", 1<<20)
+	start(t, site{global: "servers {\nmax_header_size 3MB\n}", config: "robots {\nfrom file robots.txt\n}", files: map[string]string{"robots.txt": file}}).expect(
+		request{ua: google, path: bait[:8000]},
+		request{ua: google, path: bait[:8000] + "secret", status: 403},
+		request{ua: google, path: long + "ecret", status: http.StatusRequestURITooLong, has: []string{"too long"}},
+		request{ua: chrome, path: long},
+	)
 }

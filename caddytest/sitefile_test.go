@@ -3,7 +3,9 @@ package integration
 import (
 	"compress/gzip"
 	"fmt"
+	"net"
 	"net/http"
+	"net/http/fcgi"
 	"os"
 	"path/filepath"
 	"strings"
@@ -137,6 +139,22 @@ func TestKindsOfSite(t *testing.T) {
 			[]request{{path: "/robots.txt", has: []string{"GPTBot"}, lacks: []string{"secret"}}, {ua: google, path: "/", status: 401}},
 		},
 		{
+			"the site's own rules against bots spare the fetch",
+			site{
+				config: "robots\n@a bot tool crawler\nabort @a\n@b header_regexp User-Agent (?i)robot\nabort @b\n@c expression {http.robots.verdict} != 'allowed'\nabort @c" + proxyToApp,
+				files:  map[string]string{"app/robots.txt": closesA},
+			},
+			[]request{{ua: google, path: "/a", status: 403}},
+		},
+		{
+			"a port of the client's choice is no new host",
+			site{config: "robots\nrespond \"User-agent: *\nDisallow: /a\n# {hostport}.\""},
+			[]request{
+				{ua: google, path: "/a", send: in("a.example:" + strings.Repeat("0", 300)), status: 403},
+				{path: "/robots.txt", send: in("a.example:666"), has: []string{"# a.example."}},
+			},
+		},
+		{
 			"inside a handle block",
 			site{config: "handle_path /app/* {\nrobots\nrespond app\n}\nhandle {\nrespond \"User-agent: *\nDisallow: /app/a\"\n}"},
 			[]request{{ua: google, path: "/app/a", status: 403}, {ua: google, path: "/app/b", has: []string{"app"}}},
@@ -237,4 +255,30 @@ func TestMadeUpHostsDoNotEvictRealOnes(t *testing.T) {
 	if realFetches.Load() != 5 {
 		t.Errorf("%d fetches for 5 hosts", realFetches.Load())
 	}
+}
+
+func TestAFetchThatNeverReturnsIsGivenUp(t *testing.T) {
+	t.Parallel()
+	backend, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer backend.Close()
+	var calls atomic.Int32
+	go func() {
+		_ = fcgi.Serve(backend, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			if calls.Add(1) == 1 {
+				<-t.Context().Done()
+			}
+			fmt.Fprint(w, closesA)
+		}))
+	}()
+	s := start(t, site{config: "robots\nreverse_proxy /robots.txt " + backend.Addr().String() + " {\ntransport fastcgi\n}"})
+	s.await(request{ua: google, path: "/a", status: 403})
+}
+
+func TestRulesThatAreNotPublished(t *testing.T) {
+	t.Parallel()
+	s := start(t, site{global: behindProxy, config: "robots\nhandle /docs/* {\nrobots {\ndeny seo\ntrap /docs/maze/\n}\n}"})
+	s.expect(request{ua: "AhrefsBot/7", path: "/docs/a"}, request{ua: gpt, path: "/docs/maze/", send: from("198.51.100.7")})
+	contains(t, s.log(), "not published")
+	s.invoke(invocation{"lint -c Caddyfile", "", 1, []string{"Caddyfile:15: this robots directive never answers"}})
 }

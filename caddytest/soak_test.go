@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -58,10 +59,10 @@ func TestSoak(t *testing.T) {
 	s.awaitRedis()
 	goroutines, heap := s.level()
 
-	var sent, dropped atomic.Int64
+	var sent atomic.Int64
 	var load sync.WaitGroup
 	for worker := range 8 {
-		load.Go(func() { s.soak(uint64(worker), total, &sent, &dropped) })
+		load.Go(func() { s.soak(uint64(worker), total, &sent) })
 	}
 	for i := 0; i < reloads && !t.Failed(); i++ {
 		for sent.Load() < total*int64(i)/int64(reloads) && !t.Failed() {
@@ -89,7 +90,7 @@ func TestSoak(t *testing.T) {
 	}
 	load.Wait()
 	broken.Store(false)
-	t.Logf("%d requests, %d retried on a connection that a reload closed; before: %d goroutines, %d kB", total, dropped.Load(), goroutines, heap>>10)
+	t.Logf("%d requests, %d retried on a connection that a reload closed; before: %d goroutines, %d kB", total, s.retries.Load(), goroutines, heap>>10)
 	// The tables of pace, bans and look-ups have filled meanwhile, within their bounds.
 	eventually(t, "goroutines and heap are back at their level", func() bool {
 		nowGoroutines, nowHeap := s.level()
@@ -102,7 +103,7 @@ func TestSoak(t *testing.T) {
 	})
 }
 
-func (s *server) soak(seed uint64, total int64, sent, dropped *atomic.Int64) {
+func (s *server) soak(seed uint64, total int64, sent *atomic.Int64) {
 	random, transport := rand.New(rand.NewPCG(seed, 1)), new(http.Transport)
 	defer transport.CloseIdleConnections()
 	for sent.Add(1) <= total && !s.t.Failed() {
@@ -116,13 +117,8 @@ func (s *server) soak(seed uint64, total int64, sent, dropped *atomic.Int64) {
 		r := mix[random.IntN(len(mix))]
 		req, _ := http.NewRequest(http.MethodGet, "http://"+s.addr+r.path, nil)
 		req.Host, req.Header = []string{"site", "file"}[random.IntN(2)], http.Header{"User-Agent": {r.ua}, "X-Forwarded-For": {r.addr}}
-		resp, err := transport.RoundTrip(req)
-		// With or without the module, a reload resets the connections that wait at the old listener.
-		for tries := 0; err != nil && tries < 3; tries++ {
-			dropped.Add(1)
-			resp, err = transport.RoundTrip(req)
-		}
-		if got := collect(s.t, resp, err); !strings.Contains(r.statuses, strconv.Itoa(got.status)) {
+		got := s.retrying(func() (*http.Response, error) { return transport.RoundTrip(req) })
+		if !slices.Contains(strings.Fields(r.statuses), strconv.Itoa(got.status)) {
 			s.t.Errorf("%s%s by %q: status %d: %s", req.Host, r.path, r.ua, got.status, got.body)
 		}
 	}

@@ -62,11 +62,8 @@ func (p *Policy) judge(r *Request, d *Decision) bool {
 		return false
 	}
 	result := d.Group.Judge(r.Target)
-	if !result.Allowed && r.Outer != nil {
-		// The outer policy's file is the one that is served.
-		if g, _ := r.Outer.group(r); !g.Affords(r.Target) || g.Judge(r.Target).Allowed {
-			return true
-		}
+	if !result.Allowed && r.allowedByOuter() {
+		return true
 	}
 	if rule := result.Rule; rule != nil {
 		d.Reason, d.Line = Reason{ByAllow, rule.Pattern}, rule.Line
@@ -75,4 +72,13 @@ func (p *Policy) judge(r *Request, d *Decision) bool {
 		d.Verdict, d.Reason.Kind = Disallowed, ByDisallow
 	}
 	return result.Allowed
+}
+
+// allowedByOuter reports whether an outer policy, whose file is the one that is served, allows the request.
+func (r *Request) allowedByOuter() bool {
+	if r.Outer == nil {
+		return false
+	}
+	g, _ := r.Outer.group(r)
+	return !g.Affords(r.Target) || g.Judge(r.Target).Allowed
 }

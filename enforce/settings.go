@@ -45,14 +45,17 @@ func Compile(c Config) (*Settings, error) {
 		return nil, err
 	}
 	slices.SortStableFunc(s.rates, func(a, b rateLimits) int { return breadth(a.who) - breadth(b.who) })
-	words := slices.Clone(c.Deny)
+	words := slices.Concat(c.Deny, c.Exempt)
 	for _, g := range c.Groups {
 		words = append(words, g.Who...)
 	}
 	for _, r := range c.Rates {
 		words = append(words, r.Who)
 	}
-	s.names = slices.DeleteFunc(words, func(word string) bool { who, _ := bots.ParseWho(word); return who.Name == "" })
+	s.names = slices.DeleteFunc(words, func(word string) bool {
+		who, err := bots.ParseWho(word)
+		return err != nil || who.Name == "" || word == "*"
+	})
 	s.exemptPaths = robots.NewPatterns(s.exempt.patterns...)
 	s.trapPaths = robots.NewPatterns(s.trapPatterns()...)
 	return s, nil
@@ -60,6 +63,9 @@ func Compile(c Config) (*Settings, error) {
 
 // Config returns the configuration, for reading only.
 func (s *Settings) Config() *Config { return &s.config }
+
+// Names returns the bots' names that the configuration spells out, for reading only.
+func (s *Settings) Names() []string { return s.names }
 
 // Label returns the client's name as the catalogue or the configuration has it.
 // It is "" for a name that is the client's own choice, and so unfit to key a table.
@@ -110,86 +116,4 @@ func (s *Settings) trapPatterns() []string {
 		patterns[i] = t.Pattern
 	}
 	return patterns
-}
-
-// additions returns what the configuration writes into the starting file.
-func (s *Settings) additions(catalogue *bots.Catalogue) robots.Additions {
-	c := &s.config
-	add := robots.Additions{
-		Rules:         rulesOf(c.Allow, slices.Concat(c.Disallow, s.trapPatterns())),
-		CrawlDelay:    time.Duration(c.CrawlDelay),
-		ContentSignal: strings.Join(c.ContentSignals, ", "),
-	}
-	for _, location := range c.Sitemaps {
-		if location[0] != '/' {
-			add.Sitemaps = append(add.Sitemaps, location)
-		}
-	}
-
-	// A name that is spelled out in one place is not written again for its purpose
-	// in another, so that "deny ai" and "group ChatGPT-User" make an exception. But
-	// a group that only allows some paths means nothing alone: it opens those in the denial.
-	spelled, excepted := map[string]bool{}, map[string]bool{}
-	for _, word := range c.Deny {
-		spelled[strings.ToLower(word)] = true
-	}
-	for _, g := range c.Groups {
-		opensPart := len(g.Allow) > 0 && len(g.Disallow) == 0 && !slices.Contains(g.Allow, "/")
-		for _, word := range g.Who {
-			spelled[strings.ToLower(word)] = true
-			if !opensPart {
-				for _, name := range namesOf([]string{word}, catalogue, nil) {
-					excepted[strings.ToLower(name)] = true
-				}
-			}
-		}
-	}
-	denied := namesOf(c.Deny, catalogue, excepted)
-	if at := slices.Index(denied, "*"); at >= 0 {
-		// On its own, since the common Allow rules are for "*" and not for named groups.
-		denied = slices.Delete(denied, at, at+1)
-		add.Groups = append(add.Groups, robots.NewGroup{Names: []string{"*"}, Deny: true})
-	}
-	for _, g := range c.Groups {
-		add.Groups = append(add.Groups, robots.NewGroup{
-			Names: namesOf(g.Who, catalogue, spelled), Rules: rulesOf(g.Allow, g.Disallow), CrawlDelay: time.Duration(g.CrawlDelay),
-		})
-	}
-	add.Groups = append(add.Groups, robots.NewGroup{Names: denied, Deny: true})
-	add.Groups = slices.DeleteFunc(add.Groups, func(g robots.NewGroup) bool { return len(g.Names) == 0 })
-	return add
-}
-
-// namesOf writes purposes out as their bots' names, less those to leave out.
-func namesOf(words []string, catalogue *bots.Catalogue, leaveOut map[string]bool) []string {
-	var names []string
-	seen := map[string]bool{}
-	for _, word := range words {
-		expanded := []string{word}
-		set, err := bots.ParsePurposes(word)
-		if err == nil {
-			expanded = catalogue.NamesFor(set)
-		} else if b := catalogue.Lookup(word); b != nil && !slices.Contains(b.Names, b.Name) {
-			expanded = b.Names[:1] // it answers to another name than the one it sends
-		}
-		for _, name := range expanded {
-			if key := strings.ToLower(name); !seen[key] && (err != nil || !leaveOut[key]) {
-				seen[key] = true
-				names = append(names, name)
-			}
-		}
-	}
-	return names
-}
-
-func rulesOf(allow, disallow []string) []robots.Rule {
-	var rules []robots.Rule
-	seen := map[robots.Rule]bool{}
-	for i, pattern := range slices.Concat(allow, disallow) {
-		if r := (robots.Rule{Allow: i < len(allow), Pattern: pattern}); !seen[r] {
-			seen[r] = true
-			rules = append(rules, r)
-		}
-	}
-	return rules
 }

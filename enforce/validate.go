@@ -24,9 +24,9 @@ func (c *Config) Validate() error {
 	}
 	return first(
 		c.validate(), verify, c.Action.validate(),
-		each(c.Deny, checkGroupName), each(c.Groups, Group.check), each(c.Sitemaps, checkSitemap),
+		checkGroupNames(c.Deny), each(c.Groups, Group.check), each(c.Sitemaps, checkSitemap),
 		each(c.ContentSignals, checkSignal), each(c.Tags, checkTagRule), each(c.Bind, checkBind),
-		each(c.Exempt, new(exemptions).add), each(c.Rates, Rate.validate), each(c.Traps, Trap.validate),
+		checkQuoting(c.Exempt), each(c.Exempt, new(exemptions).add), each(c.Rates, Rate.validate), each(c.Traps, Trap.validate),
 	)
 }
 
@@ -54,7 +54,7 @@ func (g Group) check() error {
 	if len(g.Who) == 0 {
 		return errors.New("a group needs a name or a purpose")
 	}
-	return first(each(g.Who, checkGroupName), g.validate())
+	return first(checkGroupNames(g.Who), g.validate())
 }
 
 func checkPattern(pattern string) error {
@@ -71,6 +71,24 @@ func parseBots(word string) (bots.Who, error) {
 		err = errors.New(`"human" cannot stand here: people are never bound`)
 	}
 	return who, err
+}
+
+func checkGroupNames(words []string) error {
+	return first(checkQuoting(words), each(words, checkGroupName))
+}
+
+// checkQuoting finds a name with spaces that has fallen apart. Its words would
+// name other clients, or a whole purpose: Screaming Frog SEO Spider.
+func checkQuoting(words []string) error {
+	const mostWords = 6
+	for start := range words {
+		for end := start + 2; end <= min(len(words), start+mostWords); end++ {
+			if name := strings.Join(words[start:end], " "); bots.Builtin().Lookup(name) != nil {
+				return fmt.Errorf("%s is one name: put it in quotes", name)
+			}
+		}
+	}
+	return nil
 }
 
 func checkGroupName(word string) error {
@@ -157,6 +175,12 @@ func (t Trap) validate() error {
 	// A trap must name something. Wildcards and slashes alone cover the site, or its home page.
 	if !strings.ContainsFunc(t.Pattern, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }) {
 		return fmt.Errorf("the trap %q would cover the whole site and ban its visitors: give it a path of its own, such as /maze/", t.Pattern)
+	}
+	covers := robots.NewPatterns(t.Pattern)
+	for _, common := range []string{"/index.html", "/index.php", "/favicon.ico", "/manifest.json", "/apple-touch-icon.png", "/sitemap.xml"} {
+		if covers.Find(robots.ParseTarget(common)) >= 0 {
+			return fmt.Errorf("the trap %q covers %s, which visitors fetch: give it a path of its own, such as /maze/", t.Pattern, common)
+		}
 	}
 	return nil
 }

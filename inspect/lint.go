@@ -61,7 +61,7 @@ func LintName(path string) []Finding {
 }
 
 func lintPolicy(p *enforce.Policy) []robots.Problem {
-	found := slices.Concat(robots.Lint(p.File()), lintSearch(p), lintNames(p), lintNoindex(p))
+	found := slices.Concat(robots.Lint(p.File()), lintSearch(p), lintNames(p), lintNoindex(p), lintConfig(p))
 	slices.SortStableFunc(found, func(a, b robots.Problem) int { return a.Line - b.Line })
 	return found[:min(len(found), robots.MaxProblems)]
 }
@@ -85,30 +85,34 @@ func lintSearch(p *enforce.Policy) (found []robots.Problem) {
 				Line: home.Rule.Line, Message: fmt.Sprintf("%q shuts search engines out of the whole site, %s among them", home.Rule, name),
 				Fix: "remove it, unless the site must not be crawled; to keep pages out of search, use noindex instead",
 			})
-		} else if lost := droppedRules(f.Group(), g); len(lost) > 0 {
+		} else if lost := droppedRule(f.Group(), g); lost != "" && f.Group().Match("/").Allowed {
 			found = append(found, robots.Problem{
 				Line: g.Line, Advice: true, Fix: "repeat in this group the rules that it should obey too",
-				Message: fmt.Sprintf("a group that names %s hides the group for *, so it may crawl what that disallows, such as %.60q", g.Name, lost[0]),
+				Message: fmt.Sprintf("a group that names %s hides the group for *, so it may crawl what that disallows, such as %.60q", g.Name, lost),
 			})
 		}
 	}
 	return found
 }
 
-// droppedRules returns the patterns that wildcard disallows and g does not mention.
-func droppedRules(wildcard, g *robots.Group) (lost []string) {
-	if wildcard == nil || wildcard == g || !wildcard.Match("/").Allowed {
-		return nil
+// droppedRule returns a pattern that one group disallows and another does not mention, or "".
+func droppedRule(before, after *robots.Group) string {
+	if before == nil || before == after {
+		return ""
 	}
-	for _, r := range wildcard.Rules() {
-		if !r.Allow && r.Pattern != "" && !wildcard.Match(example(r.Pattern)).Allowed {
-			if result := g.Match(example(r.Pattern)); result.Allowed && (result.Rule == nil || result.Rule.Pattern == "/") {
-				lost = append(lost, r.Pattern)
+	rules := before.Rules()
+	for _, r := range rules[:min(len(rules), sampledRules)] {
+		if !r.Allow && !before.Match(example(r.Pattern)).Allowed {
+			if result := after.Match(example(r.Pattern)); result.Allowed && (result.Rule == nil || result.Rule.Pattern == "/") {
+				return r.Pattern
 			}
 		}
 	}
-	return lost
+	return ""
 }
+
+// sampledRules is how many of a list of rules are tried against a group, each of which costs a match.
+const sampledRules = 1000
 
 // example returns a path that a pattern matches.
 func example(pattern string) string {
@@ -116,26 +120,14 @@ func example(pattern string) string {
 }
 
 func lintNames(p *enforce.Policy) (found []robots.Problem) {
-	config, catalogue := p.Config(), p.Catalogue()
-	spelled := slices.Clone(config.Deny)
-	for _, g := range config.Groups {
-		spelled = append(spelled, g.Who...)
+	catalogue, words := p.Catalogue(), slices.Clone(p.Config().Deny)
+	for _, g := range p.Config().Groups {
+		words = append(words, g.Who...)
 	}
-	var known []string
 	var byPurpose bots.Purposes
-	for _, word := range spelled {
-		set, err := bots.ParsePurposes(word)
-		if byPurpose |= set; err == nil || word == "*" || catalogue.Lookup(word) != nil {
-			continue
-		}
-		if known == nil {
-			known = catalogue.NamesFor(^bots.Purposes(0))
-		}
-		if meant, g := spell.Nearest(word, known), p.File().Named(word); meant != "" && g != nil {
-			found = append(found, robots.Problem{
-				Line: g.Line, Advice: true, Message: fmt.Sprintf("no known bot is named %q", word), Fix: fmt.Sprintf("write %q if you meant that", meant),
-			})
-		}
+	for _, word := range words {
+		set, _ := bots.ParsePurposes(word)
+		byPurpose |= set
 	}
 	// Googlebot-News is never sent either, but no one expects it to stop a request.
 	for _, g := range p.File().Groups() {
@@ -166,16 +158,17 @@ func lintNoindex(p *enforce.Policy) (found []robots.Problem) {
 			hidden(r.Pattern)
 		}
 	}
-	// One finding for a file's Noindex lines is enough.
+	if google != nil {
+		lines := google.Noindex()
+		if slices.ContainsFunc(lines[:min(len(lines), sampledRules)], func(r robots.Rule) bool { return hidden(r.Pattern) }) {
+			found[len(found)-1].Advice = !p.Config().NoindexLines // without it, no one acts on those lines
+		}
+	}
+	if p.Config().NoindexLines {
+		return found
+	}
 	for _, g := range p.File().Groups() {
-		lines := g.Noindex()
-		if len(lines) == 0 {
-			continue
-		}
-		if g == google && slices.ContainsFunc(lines, func(r robots.Rule) bool { return hidden(r.Pattern) }) && !p.Config().NoindexLines {
-			found[len(found)-1].Advice = true // no one acts on those lines anyway
-		}
-		if !p.Config().NoindexLines {
+		if lines := g.Noindex(); len(lines) > 0 {
 			return append(found, robots.Problem{
 				Line: lines[0].Line, Advice: true, Message: "Google has ignored Noindex lines since 2019",
 				Fix: "add noindex_lines to the Caddyfile, which sends them as X-Robots-Tag headers",

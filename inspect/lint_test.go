@@ -96,3 +96,16 @@ func TestLintName(t *testing.T) {
 		}
 	}
 }
+
+func TestLintAdvisesOnTheConfig(t *testing.T) {
+	config := enforce.Config{
+		Deny: []string{"Claude"}, Exempt: []string{"GTPBot"}, Rules: enforce.Rules{Disallow: []string{"/a,"}},
+		Groups: []enforce.Group{{Who: []string{"AhrefsBot"}, Rules: enforce.Rules{CrawlDelay: 1e9}}},
+	}
+	got := summary(Lint(policy(t, config, "User-agent: *\nDisallow: /search\n"), "f"))
+	for _, want := range []string{`write "ClaudeBot"`, `write "GPTBot"`, `comma or backslash in "/a,"`, `may now crawl "/search"`} {
+		if !strings.Contains(got, want) || strings.Contains(got, "advice=false") {
+			t.Errorf("want advice with %s:\n%s", want, got)
+		}
+	}
+}

@@ -114,6 +114,16 @@ func (p Printer) Bans(all []pace.Ban) {
 	}
 }
 
+// Lifted writes a line for each ban that was lifted.
+func (p Printer) Lifted(all []pace.Ban) {
+	for _, b := range all {
+		p.Row(fmt.Sprintf("Lifted the ban of %s, made by the trap %s.", b.Network, b.Trap))
+	}
+	if len(all) == 0 {
+		p.Row("There is no such ban.")
+	}
+}
+
 // Replay writes a replay's report.
 func (p Printer) Replay(r ReplayReport) {
 	p.Row(fmt.Sprintf("%s requests, %s: %s allowed, %s disallowed, %s throttled, %s banned",

@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/html/charset"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/refresh"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -33,7 +34,7 @@ func (s Site) get(ctx context.Context, client *http.Client, target string) (*htt
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("User-Agent", "caddy-robots")
+	req.Header.Set("User-Agent", refresh.UserAgent)
 	return client.Do(req)
 }
 

@@ -2,6 +2,7 @@ package robots
 
 import (
 	"hash/maphash"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,8 +48,12 @@ func Parse(text string) *File {
 			}
 		}
 	}
+	entries := make(map[*trie][]entry, len(audiences))
 	for _, a := range audiences {
-		*a.trie = newTrie(a.entries)
+		*a.trie, entries[a.trie] = newTrie(a.entries), a.entries
+	}
+	if len(audiences) > fewTries {
+		f.consolidate(entries)
 	}
 	f.wildcard = f.Named("*")
 	return f
@@ -66,6 +71,35 @@ func (b *block) audienceKey() string {
 	return key.String()
 }
 
+const fewTries = 4
+
+// consolidate gives a name that is in many unlike blocks a single trie. That
+// compiles rules again, so it is done for the worst names first, within a budget.
+func (f *File) consolidate(entries map[*trie][]entry) {
+	scattered := slices.DeleteFunc(slices.Collect(maps.Values(f.groups)), func(g *Group) bool { return len(g.tries) <= fewTries })
+	slices.SortFunc(scattered, func(a, b *Group) int { return len(b.tries) - len(a.tries) })
+	budget := 4 * len(f.rules)
+	single := func(tries []*trie) []*trie {
+		var all []entry
+		for _, t := range tries {
+			all = append(all, entries[t]...)
+		}
+		budget -= len(all)
+		return []*trie{new(newTrie(all))}
+	}
+	for _, g := range scattered {
+		if budget <= 0 {
+			return
+		}
+		oneReading := slices.Equal(g.tries, g.meant)
+		if g.tries = single(g.tries); oneReading {
+			g.meant = g.tries
+		} else {
+			g.meant = single(g.meant)
+		}
+	}
+}
+
 // address gives what a section says to the crawlers that one of its lines names.
 func (f *File) address(name field, says *body) {
 	whole, cut := namesOf(name.value)
@@ -78,7 +112,7 @@ func (f *File) address(name field, says *body) {
 		if g == nil {
 			g = &Group{Name: name.value, Line: name.line, body: says}
 			f.groups[key] = g
-		} else if g.body != says {
+		} else if g.body != says && g.absorbed != says {
 			g.absorb(says)
 		}
 		if lower == whole && !g.whole {

@@ -28,6 +28,8 @@ type body struct {
 	meant   []*trie // by the author's reading: see block
 	delay   time.Duration
 	noindex [][]Rule
+	// absorbed is the last section that was added, which may repeat the name.
+	absorbed *body
 }
 
 // Result is the answer for one target.
@@ -40,8 +42,9 @@ type Result struct {
 // absorb adds what a further section says to the group.
 func (g *Group) absorb(more *body) {
 	if !g.owner {
-		g.owner, g.body = true, &body{g.file, slices.Clone(g.tries), slices.Clone(g.meant), g.delay, slices.Clone(g.noindex)}
+		g.owner, g.body = true, &body{g.file, slices.Clone(g.tries), slices.Clone(g.meant), g.delay, slices.Clone(g.noindex), nil}
 	}
+	g.absorbed = more
 	g.tries, g.meant = appendNew(g.tries, more.tries), appendNew(g.meant, more.meant)
 	g.delay, g.noindex = shorter(g.delay, more.delay), append(g.noindex, more.noindex...)
 }
@@ -110,11 +113,10 @@ func (g *Group) Judge(t Target) Result {
 	if !sent.Allowed || t.clean == t.sent {
 		return sent
 	}
-	// "Allow: /a%2Fb" allows that very spelling, whatever holds for /a/b.
-	if sent.Rule != nil && !t.climbs {
-		if spelled := ParseTarget(strings.TrimSuffix(sent.Rule.Pattern, "$")); spelled.clean != spelled.sent {
-			return sent
-		}
+	// "Allow: /a%2Fb" allows that very spelling, whatever holds for /a/b. It
+	// excuses no quirk of another kind.
+	if sent.Rule != nil && t.quirks&dotSegment == 0 && t.quirks&^ParseTarget(strings.TrimSuffix(sent.Rule.Pattern, "$")).quirks == 0 {
+		return sent
 	}
 	if clean := g.bothReadings(t.clean); !clean.Allowed {
 		return clean
@@ -124,7 +126,7 @@ func (g *Group) Judge(t Target) Result {
 
 func (g *Group) bothReadings(target string) Result {
 	r := g.match(g.tries, target)
-	if r.Allowed || len(g.meant) == len(g.tries) {
+	if r.Allowed || slices.Equal(g.meant, g.tries) {
 		return r
 	}
 	return g.match(g.meant, target)

@@ -151,3 +151,29 @@ func TestMatchDoesNotAllocate(t *testing.T) {
 		t.Errorf("%v allocations", n)
 	}
 }
+
+func TestAnOddAllowExcusesOnlyItsOwnKindOfSpelling(t *testing.T) {
+	g := Parse("User-agent: *\nDisallow: /private/\nDisallow: /a\nAllow: /*?\nAllow: /*%2Fok\n").Group()
+	for target, want := range map[string]bool{
+		"/a?": true, "/private%2Fok": true, "//private/x?a": false, "//private/x?": false, "/private%2Fx?a": false, "/./private%2Fok": false,
+	} {
+		if got := g.Judge(ParseTarget(target)); got.Allowed != want {
+			t.Errorf("%s: allowed = %t by %v", target, got.Allowed, got.Rule)
+		}
+	}
+}
+
+func TestRepeatedAndScatteredNamesStaySmall(t *testing.T) {
+	text := "User-agent: *\nDisallow: /g\n" + strings.Repeat("User-agent: *\n", 100) + strings.Repeat("Noindex: /n\n", 100) + "User-agent: joined\nDisallow: /j\n"
+	for i := range 100 {
+		text += fmt.Sprintf("User-agent: *\nUser-agent: b%d\nDisallow: /p%d$\n", i, i)
+	}
+	f := Parse(text)
+	g := f.Group()
+	if len(g.Noindex()) != 100 || len(g.tries) != 1 {
+		t.Errorf("%d Noindex lines, %d tries", len(g.Noindex()), len(g.tries))
+	}
+	if g.Judge(ParseTarget("/p7")).Allowed || g.Match("/j").Allowed || !g.Judge(ParseTarget("/j")).Allowed || !f.Allowed("b8", "/p7") {
+		t.Error("an answer changed")
+	}
+}

@@ -70,7 +70,9 @@ func Merge(text string, add Additions) string {
 		writeLines(&out, m.inserted[l.number]...)
 	}
 	for _, g := range groups {
-		writeParagraph(&out, m.render(g))
+		for _, part := range m.split(g) {
+			writeParagraph(&out, m.render(part))
+		}
 	}
 	var sitemaps []string
 	for _, url := range add.Sitemaps {
@@ -252,6 +254,14 @@ func (m *merger) insert(after int, lines ...string) {
 	m.inserted[after] = append(m.inserted[after], lines...)
 }
 
+// split parts the names of a new group that take the common Allow rules from those that do not.
+func (m *merger) split(g NewGroup) []NewGroup {
+	open, closed := g, g
+	open.Names = slices.DeleteFunc(slices.Clone(g.Names), func(name string) bool { return !m.takesAllow(name) })
+	closed.Names = slices.DeleteFunc(slices.Clone(g.Names), m.takesAllow)
+	return slices.DeleteFunc([]NewGroup{open, closed}, func(part NewGroup) bool { return len(part.Names) == 0 })
+}
+
 func (m *merger) render(g NewGroup) []string {
 	var out []string
 	for _, name := range g.Names {
@@ -265,7 +275,7 @@ func (m *merger) render(g NewGroup) []string {
 	if !shut {
 		open := !closes(rules) || len(rules) > 1 || !g.Deny && len(m.add.Rules) > 0
 		out = append(out, m.fieldLines(cmp.Or(g.CrawlDelay, m.add.CrawlDelay), open)...)
-		rules = append(rules, m.commonRules(!g.Deny || slices.Contains(g.Names, "*"))...)
+		rules = append(rules, m.commonRules(m.takesAllow(g.Names[0]))...)
 	}
 	return append(out, ruleLines(rules)...)
 }

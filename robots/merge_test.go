@@ -36,6 +36,10 @@ func TestMerge(t *testing.T) {
 				"User-agent: B\nContent-Signal: ai-train=no\nCrawl-delay: 1.5\n# overridden: Crawl-delay: 9\n# overridden: Disallow: /pub\nAllow: /pub\n\n" +
 				"User-agent: *\nContent-Signal: ai-train=no\nCrawl-delay: 1.5\nAllow: /pub\n",
 		},
+		"allow stays out of a denied name's other group": {
+			"", Additions{Rules: []Rule{{Allow: true, Pattern: "/"}}, Groups: append(deny("A"), NewGroup{Names: []string{"A", "*"}, Rules: []Rule{{Allow: true, Pattern: "/b"}}})},
+			"User-agent: A\nDisallow: /\n\nUser-agent: *\nAllow: /b\nAllow: /\n\nUser-agent: A\nAllow: /b\n",
+		},
 		"what the file has is not repeated": {
 			"User-agent: *\nDisallow: /x\nSitemap: https://a/s\n", Additions{Rules: []Rule{{Pattern: "/x"}}, Sitemaps: []string{"https://a/s", "https://a/t"}},
 			"User-agent: *\nDisallow: /x\nSitemap: https://a/s\n\nSitemap: https://a/t\n",

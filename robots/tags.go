@@ -34,7 +34,7 @@ type rankedDirective struct {
 func NewTags(rules []TagRule) Tags {
 	var t Tags
 	var entries []entry
-	indexes, seen := map[shape]int{}, map[[3]string]bool{}
+	indexes := map[shape]int{}
 	for _, r := range rules {
 		s, length := shapeOf(r.Pattern)
 		if length == 0 {
@@ -47,9 +47,9 @@ func NewTags(rules []TagRule) Tags {
 			entries = append(entries, entry{s, newScore(length, false, i)})
 		}
 		for _, text := range r.Directives {
-			if key := [3]string{r.Pattern, r.For, text}; !seen[key] {
-				seen[key] = true
-				t.shapes[i].ranked = append(t.shapes[i].ranked, rankedDirective{Directive{r.For, text}, length})
+			d := Directive{r.For, text}
+			if !slices.ContainsFunc(t.shapes[i].ranked, func(known rankedDirective) bool { return known.Directive == d }) {
+				t.shapes[i].ranked = append(t.shapes[i].ranked, rankedDirective{d, length})
 			}
 		}
 	}

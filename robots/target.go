@@ -11,8 +11,17 @@ import (
 type Target struct {
 	sent   string // as RFC 9309 compares it
 	clean  string // as a file server finds it: decoded, without dot segments or doubled slashes
-	climbs bool   // the path has a ".." segment
+	quirks quirks // why the two differ
 }
+
+type quirks uint8
+
+const (
+	dotSegment quirks = 1 << iota
+	doubledSlash
+	escapedDelimiter
+	emptyQuery
+)
 
 // ParseTarget takes a path with its query, as it stands in a request line.
 func ParseTarget(raw string) Target {
@@ -20,7 +29,7 @@ func ParseTarget(raw string) Target {
 		return Target{sent: raw, clean: raw}
 	}
 	sent := normalize(raw)
-	encoded, query, _ := strings.Cut(sent, "?")
+	encoded, query, hasQuery := strings.Cut(sent, "?")
 	decoded, _ := url.PathUnescape(encoded) // every escape in a normal target is valid
 	cleaned := path.Clean(decoded)
 	if strings.HasSuffix(decoded, "/") && cleaned != "/" {
@@ -30,7 +39,21 @@ func ParseTarget(raw string) Target {
 	if query != "" {
 		clean += "?" + query
 	}
-	return Target{sent, clean, strings.Contains(decoded+"/", "/../")}
+	t := Target{sent: sent, clean: clean}
+	if clean == sent {
+		return t
+	}
+	for i, has := range [...]bool{
+		strings.Contains(decoded+"/", "/../") || strings.Contains(decoded+"/", "/./"),
+		strings.Contains(decoded, "//"),
+		normalize(reescape.Replace(decoded)) != encoded,
+		hasQuery && query == "",
+	} {
+		if has {
+			t.quirks |= 1 << i
+		}
+	}
+	return t
 }
 
 // reescape keeps a decoded path from being decoded twice or read as a query.

@@ -51,6 +51,9 @@ func (t *trie) best(target string, floor score) score {
 	return s.best
 }
 
+// mostMatches bounds the work of adding up the tags of one target.
+const mostMatches = 64
+
 // all returns the scores of the patterns that match, in ascending order.
 func (t *trie) all(target string) []score {
 	if t.rulesOut(target) {
@@ -128,7 +131,7 @@ func (t *trie) childOf(n *node, c byte) *node {
 func (s *search) note(found score) {
 	if !s.collect {
 		s.best = max(s.best, found)
-	} else if found != 0 && !slices.Contains(s.found, found) {
+	} else if found != 0 && len(s.found) < mostMatches && !slices.Contains(s.found, found) {
 		s.found = append(s.found, found)
 	}
 }

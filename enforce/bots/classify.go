@@ -166,7 +166,7 @@ func (e *evidence) believes(w word, shape Purpose) bool {
 	case e.has(engine):
 		return !w.inComment && partsOf(e.text(w))&hints != 0
 	}
-	return !w.bot.Purpose.Crawls() || !e.has(app|mobile) && !w.inComment
+	return !w.bot.Purpose.Crawls() || !e.has(app|mobile) && (!w.inComment || hasVersion(e.ua, w.end))
 }
 
 // shape returns the purpose that the User-Agent shows without the catalogue.

@@ -56,7 +56,7 @@ type Purposes uint16
 // Has reports whether p is in the set.
 func (set Purposes) Has(p Purpose) bool { return set&(1<<p) != 0 }
 
-var purposeWords = append(slices.Clone(purposeNames), "ai")
+var purposeWords = append(slices.Clone(purposeNames[1:]), "ai")
 
 // ParsePurposes reads a purpose, or "ai" for the three that start with it.
 func ParsePurposes(word string) (Purposes, error) {

@@ -2,6 +2,7 @@ package bots
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/internal/spell"
@@ -26,14 +27,23 @@ func ParseWho(word string) (Who, error) {
 	if word == "*" {
 		return Who{Name: word}, nil
 	}
-	lower := strings.ToLower(word)
-	if len(word) > 2 && Builtin().Lookup(word) == nil && (word == lower || strings.HasPrefix(lower, "ai-")) {
-		if spell.Nearest(word, purposeWords) != "" {
-			return Who{}, err
-		}
+	if Builtin().Lookup(word) != nil {
+		return Who{Name: word}, nil
+	}
+	switch lower := strings.ToLower(word); {
+	case slices.Contains(vagueWords, lower) || isBareWord(word):
+		return Who{}, fmt.Errorf("%q is no bot's name: write * for all crawlers, a purpose such as ai-training, or a name, in quotes if it has spaces", word)
+	case strings.Contains(word, ".") && strings.Trim(word, "0123456789./*") == "":
+		return Who{}, fmt.Errorf("%q is no bot's name: only exempt takes addresses, such as 192.0.2.7 or 192.0.2.0/24", word)
+	case strings.HasPrefix(word, "ai-"),
+		len(word) > 2 && (word == lower || strings.HasPrefix(lower, "ai-")) && spell.Nearest(word, purposeWords) != "":
+		return Who{}, err
 	}
 	return Who{Name: word}, CheckName(word)
 }
+
+// vagueWords are what people write for a kind of bot. As names they would match nothing.
+var vagueWords = []string{"all", "any", "everyone", "bots", "robots", "crawlers", "spiders", "scrapers", "training"}
 
 // CheckName returns an error if a word cannot be the name of a bot.
 func CheckName(name string) error {

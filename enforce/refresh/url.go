@@ -19,6 +19,10 @@ const (
 	storedVersion = 1
 )
 
+// UserAgent is sent with every request that the module makes. It does not say
+// "bot", or the rules that sites have against bots would turn it away.
+const UserAgent = "Caddy"
+
 // storedCopy is a URL's last good answer, as it is kept in storage.
 type storedCopy struct {
 	Version      int       `json:"version"`
@@ -66,7 +70,7 @@ func (s *Source[T]) fetch(last storedCopy) (storedCopy, error) {
 	if err != nil {
 		return last, err
 	}
-	req.Header.Set("User-Agent", "caddy-robots")
+	req.Header.Set("User-Agent", UserAgent)
 	if last.ETag != "" {
 		req.Header.Set("If-None-Match", last.ETag)
 	}

@@ -1,0 +1,86 @@
+package enforce
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+// additions returns what the configuration writes into the starting file.
+func (s *Settings) additions(catalogue *bots.Catalogue) robots.Additions {
+	c := &s.config
+	add := robots.Additions{
+		Rules:         rulesOf(c.Allow, slices.Concat(c.Disallow, s.trapPatterns())),
+		CrawlDelay:    time.Duration(c.CrawlDelay),
+		ContentSignal: strings.Join(c.ContentSignals, ", "),
+	}
+	for _, location := range c.Sitemaps {
+		if location[0] != '/' {
+			add.Sitemaps = append(add.Sitemaps, location)
+		}
+	}
+
+	// A name that is spelled out in one place is not written again for its purpose
+	// in another, so that "deny ai" and "group ChatGPT-User" make an exception. But
+	// a group that only allows some paths means nothing alone: it opens those in the denial.
+	spelled, excepted := map[string]bool{}, map[string]bool{}
+	for _, word := range c.Deny {
+		spelled[strings.ToLower(word)] = true
+	}
+	for _, g := range c.Groups {
+		opensPart := len(g.Allow) > 0 && len(g.Disallow) == 0 && !slices.Contains(g.Allow, "/")
+		for _, word := range g.Who {
+			spelled[strings.ToLower(word)] = true
+			if !opensPart {
+				for _, name := range namesOf([]string{word}, catalogue, nil) {
+					excepted[strings.ToLower(name)] = true
+				}
+			}
+		}
+	}
+	for _, g := range c.Groups {
+		add.Groups = append(add.Groups, robots.NewGroup{
+			Names: namesOf(g.Who, catalogue, spelled), Rules: rulesOf(g.Allow, g.Disallow), CrawlDelay: time.Duration(g.CrawlDelay),
+		})
+	}
+	add.Groups = append(add.Groups, robots.NewGroup{Names: namesOf(c.Deny, catalogue, excepted), Deny: true})
+	add.Groups = slices.DeleteFunc(add.Groups, func(g robots.NewGroup) bool { return len(g.Names) == 0 })
+	return add
+}
+
+// namesOf writes purposes out as their bots' names, less those to leave out.
+func namesOf(words []string, catalogue *bots.Catalogue, leaveOut map[string]bool) []string {
+	var names []string
+	seen := map[string]bool{}
+	for _, word := range words {
+		expanded := []string{word}
+		set, err := bots.ParsePurposes(word)
+		if err == nil {
+			expanded = catalogue.NamesFor(set)
+		} else if b := catalogue.Lookup(word); b != nil && !slices.Contains(b.Names, b.Name) {
+			expanded = b.Names[:1] // it answers to another name than the one it sends
+		}
+		for _, name := range expanded {
+			if key := strings.ToLower(name); !seen[key] && (err != nil || !leaveOut[key]) {
+				seen[key] = true
+				names = append(names, name)
+			}
+		}
+	}
+	return names
+}
+
+func rulesOf(allow, disallow []string) []robots.Rule {
+	var rules []robots.Rule
+	seen := map[robots.Rule]bool{}
+	for i, pattern := range slices.Concat(allow, disallow) {
+		if r := (robots.Rule{Allow: i < len(allow), Pattern: pattern}); !seen[r] {
+			seen[r] = true
+			rules = append(rules, r)
+		}
+	}
+	return rules
+}
