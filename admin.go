@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/caddyserver/caddy/v2"
@@ -119,8 +120,8 @@ func postTest(c adminCall) (any, error) {
 	if test.Draft != nil {
 		text = *test.Draft
 	}
-	if len(text) > robots.MaxSize {
-		return nil, robots.ErrTooLarge
+	if text, err = robots.Read(strings.NewReader(text)); err != nil {
+		return nil, err
 	}
 	draft := found.policy.Draft(text)
 	return map[string]any{"problems": inspect.Lint(draft, inspect.Served), "result": inspect.Explain(draft, test.Agent, test.URL)}, nil

@@ -30,7 +30,7 @@ func (f *fetchHealth) note(e *host, reply siteReply, err error) {
 	case reply.answer == tooLarge:
 		f.failures.Add(1)
 		f.warnLarge.Do(func() {
-			logger.Error("the site's robots.txt is larger than the limit of 8 MiB and is not read: keeping the last good copy or, with none, enforcing the Caddyfile's rules alone")
+			logger.Error("the site's robots.txt is past the limit of 8 MiB, or of a million wildcards, and is not read: keeping the last good copy or, with none, enforcing the Caddyfile's rules alone")
 		})
 		return
 	case reply.answer == redirected && h.policies.own().policy.File().String() != "":

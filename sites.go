@@ -121,7 +121,7 @@ func (s site) start(ctx context.Context) (found *start, note string) {
 	r := (&http.Request{Host: s.host()}).WithContext(context.WithValue(ctx, caddyhttp.ServerCtxKey, h.server.Server))
 	found = h.siteStart(r, s.scheme, nil, time.Now(), true)
 	if why := map[answer]string{
-		unavailable: "is unavailable", redirected: "redirects to " + found.location, tooLarge: "is larger than 8 MiB",
+		unavailable: "is unavailable", redirected: "redirects to " + found.location, tooLarge: "is too large",
 	}[found.answer]; why != "" {
 		note = fmt.Sprintf("%s/robots.txt %s, so these are the Caddyfile's rules alone", s.origin(), why)
 	}

@@ -12,10 +12,13 @@ import (
 // MaxSize is the size in bytes of the largest file that [Read] accepts.
 const MaxSize = 8 << 20
 
+// maxWildcards bounds the memory of a file, since a wildcard takes a hundred times its byte.
+const maxWildcards = 1_000_000
+
 const bom = "\xef\xbb\xbf"
 
-// ErrTooLarge is the error of [Read] for a file past [MaxSize].
-var ErrTooLarge = errors.New("the robots.txt is larger than the limit of 8 MiB")
+// ErrTooLarge is the error of [Read] for a file past its limits.
+var ErrTooLarge = errors.New("the robots.txt is past the limit of 8 MiB, or of a million wildcards")
 
 // Read returns the text of a robots.txt. UTF-16 with a byte-order mark becomes
 // UTF-8, and anything else stays as it came.
@@ -24,7 +27,7 @@ func Read(r io.Reader) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if len(data) > MaxSize {
+	if len(data) > MaxSize || bytes.Count(data, []byte("*")) > maxWildcards {
 		return "", ErrTooLarge
 	}
 	if bytes.HasPrefix(data, []byte(bom)) {

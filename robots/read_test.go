@@ -38,8 +38,10 @@ func TestOtherFormatsAreNamed(t *testing.T) {
 			t.Errorf("%q: error %v, want %s", saved, err, want)
 		}
 	}
-	if _, err := Read(strings.NewReader(strings.Repeat("#", MaxSize+1))); !errors.Is(err, ErrTooLarge) {
-		t.Errorf("past the limit: %v", err)
+	for _, text := range []string{strings.Repeat("#", MaxSize+1), strings.Repeat("*", maxWildcards+1)} {
+		if _, err := Read(strings.NewReader(text)); !errors.Is(err, ErrTooLarge) {
+			t.Errorf("past the limit: %v", err)
+		}
 	}
 }
 
