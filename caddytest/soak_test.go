@@ -47,7 +47,8 @@ func TestSoak(t *testing.T) {
 	good := site{
 		global: behindProxy + "robots {\nlist " + feed + "/list\nranges Googlebot " + feed + "/ranges\nresolver " + resolver +
 			"\nstore redis redis://:s3cret@" + redisAddr + "\n}",
-		caddyfile: "http://site:{$PORT} {\nrobots {\n" + rules + "}\nhandle /robots.txt {\nreverse_proxy {$APP}\n}\nrespond ok\n}\n" +
+		// reverse_proxy would keep an old config alive for two minutes, through its idle connections.
+		caddyfile: "http://site:{$PORT} {\nrobots {\n" + rules + "}\nhandle /robots.txt {\nreverse_proxy {$APP} {\ntransport http {\nkeepalive off\n}\n}\n}\nrespond ok\n}\n" +
 			"http://file:{$PORT} {\nrobots {\nfrom file robots.txt\n" + rules + "}\nrespond ok\n}",
 		files: map[string]string{"robots.txt": closesA}, app: unlessBroken(map[string]string{"/robots.txt": closesA}),
 	}
@@ -94,7 +95,7 @@ func TestSoak(t *testing.T) {
 	// The tables of pace, bans and look-ups have filled meanwhile, within their bounds.
 	eventually(t, "goroutines and heap are back at their level", func() bool {
 		nowGoroutines, nowHeap := s.level()
-		if back := nowGoroutines <= goroutines+5 && nowHeap <= heap+16<<20; !back {
+		if back := nowGoroutines <= goroutines+2 && nowHeap <= heap+16<<20; !back {
 			time.Sleep(time.Second)
 			return false
 		}
