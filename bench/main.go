@@ -103,7 +103,7 @@ func siteNamed(name string) realSite {
 
 func build(dir, pkg string) func() string {
 	return sync.OnceValue(func() string {
-		binary := filepath.Join(scratch, filepath.Base(pkg))
+		binary := filepath.Join(scratch, "bin", filepath.Base(pkg))
 		cmd := exec.Command("go", "build", "-C", dir, "-o", binary, pkg)
 		cmd.Stderr = os.Stderr
 		check(cmd.Run())
