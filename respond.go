@@ -45,6 +45,12 @@ func serveRobots(w http.ResponseWriter, r *http.Request, vars map[string]any, s 
 	}
 	h := w.Header()
 	h["Content-Type"], h["Etag"] = []string{plainText}, []string{doc.etag}
+	// ServeContent sends even a small body in several writes, which doubles its cost.
+	if r.Method == http.MethodGet && len(r.Header["If-None-Match"])+len(r.Header["If-Match"])+len(r.Header["Range"]) == 0 {
+		h["Content-Length"] = []string{strconv.Itoa(len(doc.text))}
+		_, _ = io.WriteString(w, doc.text)
+		return nil
+	}
 	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(doc.text))
 	return nil
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -9,7 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"syscall"
+	"sync"
 	"time"
 )
 
@@ -23,11 +24,23 @@ func seconds(megabytes *float64, stdin string, args ...string) func() float64 {
 			cmd.Stdin = in
 		}
 		start := time.Now()
+		check(cmd.Start())
+		// The figure that wait reports includes this process's own size.
+		var watcher sync.WaitGroup
+		watcher.Go(func() {
+			for ; ; time.Sleep(20 * time.Millisecond) {
+				status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+				if !bytes.Contains(status, []byte("VmHWM")) {
+					return
+				}
+				*megabytes = number(string(status), `VmHWM:\s+(\d+)`) * 1024 / 1e6
+			}
+		})
+		defer watcher.Wait()
 		// Status 1 is a finding, not a failure.
-		if err := cmd.Run(); cmd.ProcessState.ExitCode() != 1 {
+		if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 1 {
 			check(err)
 		}
-		*megabytes = float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) * 1024 / 1e6
 		return time.Since(start).Seconds()
 	}
 }

@@ -1,30 +1,20 @@
 package inspect
 
 import (
-	"bufio"
-	"bytes"
-	"errors"
+	"cmp"
 	"fmt"
 	"io"
 	"strings"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
-	"github.com/caddyrobots/caddy-robots/internal/text"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
-const (
-	maxLogLine = 2 << 20
-	// timeJump is the step back in time that means another log has begun.
-	timeJump = time.Hour
-)
-
-var errLongLine = errors.New("the line is longer than the limit of 2 MiB")
+// timeJump is the step back in time that means another log has begun.
+const timeJump = time.Hour
 
 // Replay runs access logs through policies, on the logs' own clock.
 type Replay struct {
@@ -77,68 +67,40 @@ func (r *Replay) Read(name string, log io.Reader) error {
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
-	var parser logParser
-	var e entry
+	batches, stop := make(chan []logLine, 4), make(chan struct{})
+	defer close(stop)
+	go parseLog(in, batches, stop)
+
 	var firstSkipped *SkippedLine
 	readable := 0
-	for number := 1; ; number++ {
-		line, err := readLine(in)
-		switch {
-		case errors.Is(err, io.EOF) && readable == 0 && firstSkipped == nil:
-			return fmt.Errorf("%s has no readable line: it is empty", name)
-		case errors.Is(err, io.EOF) && readable == 0:
-			return fmt.Errorf("%s has no readable line: line %d: %s", name, firstSkipped.Line, firstSkipped.Cause)
-		case errors.Is(err, io.EOF):
-			return nil
-		case err == nil && line == "":
-			continue
-		case err == nil:
-			err = parser.parse(line, &e)
-		case !errors.Is(err, errLongLine):
-			return fmt.Errorf("%s:%d: %w", name, number, err)
-		}
-		if err != nil {
-			if r.summary.Skipped++; firstSkipped == nil {
-				firstSkipped = &SkippedLine{name, number, err.Error()}
+	for batch := range batches {
+		for i := range batch {
+			l := &batch[i]
+			if l.err == nil {
+				if readable++; r.now.Sub(l.logged) > timeJump || readable == 1 && l.logged.Before(r.now) {
+					r.restart()
+				}
+				l.err, l.fatal = r.decide(&l.entry), true
 			}
-			if r.summary.FirstSkipped == nil {
-				r.summary.FirstSkipped = firstSkipped
+			switch {
+			case l.err == nil:
+			case l.fatal:
+				return fmt.Errorf("%s:%d: %w", name, l.number, l.err)
+			default:
+				if r.summary.Skipped++; firstSkipped == nil {
+					firstSkipped = &SkippedLine{name, l.number, l.err.Error()}
+					r.summary.FirstSkipped = cmp.Or(r.summary.FirstSkipped, firstSkipped)
+				}
 			}
-			continue
-		}
-		if readable++; r.now.Sub(e.logged) > timeJump || readable == 1 && e.logged.Before(r.now) {
-			r.restart()
-		}
-		if err := r.decide(&e); err != nil {
-			return fmt.Errorf("%s:%d: %w", name, number, err)
 		}
 	}
-}
-
-func openLog(log io.Reader) (*bufio.Reader, error) {
-	buffered := bufio.NewReaderSize(log, 64<<10)
-	log = buffered
-	if magic, _ := buffered.Peek(2); bytes.Equal(magic, []byte{0x1f, 0x8b}) {
-		var err error
-		if log, err = gzip.NewReader(buffered); err != nil {
-			return nil, err
-		}
+	switch {
+	case readable > 0:
+		return nil
+	case firstSkipped == nil:
+		return fmt.Errorf("%s has no readable line: it is empty", name)
 	}
-	return bufio.NewReaderSize(text.NewReader(log), maxLogLine), nil
-}
-
-// readLine passes over the whole of a line that is too long.
-func readLine(in *bufio.Reader) (string, error) {
-	line, more, err := in.ReadLine()
-	if !more {
-		return strings.TrimSpace(string(line)), err
-	}
-	for more {
-		if _, more, err = in.ReadLine(); err != nil && !errors.Is(err, io.EOF) {
-			return "", err
-		}
-	}
-	return "", errLongLine
+	return fmt.Errorf("%s has no readable line: line %d: %s", name, firstSkipped.Line, firstSkipped.Cause)
 }
 
 func (r *Replay) decide(e *entry) error {
