@@ -69,7 +69,7 @@ func walkRoutes(routes caddyhttp.RouteList, named map[string]*caddyhttp.Route, o
 
 func mayMatchRobots(pattern string) bool {
 	prefix, _, _ := strings.Cut(pattern, "*")
-	return strings.HasPrefix(enforce.RobotsPath, prefix)
+	return strings.HasPrefix(enforce.RobotsPath, prefix) //nolint:gocritic // the constant is the longer one
 }
 
 // unpublished reports the handlers whose rules cannot reach the served robots.txt.
