@@ -54,8 +54,7 @@ type App struct {
 	policies map[string]*policies
 	sources  []source // to start with the app
 
-	mu          sync.Mutex // guards onCatalogue, and is held while the catalogue changes
-	onCatalogue []func()
+	mu sync.Mutex // is held to add to policies, and while the catalogue changes
 }
 
 type source interface {

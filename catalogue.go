@@ -47,8 +47,8 @@ func (a *App) provisionCatalogue() error {
 			}
 		}
 		a.catalogue.Store(own.Extend(listed))
-		for _, recompile := range a.onCatalogue {
-			recompile()
+		for _, p := range a.policies {
+			p.recompile()
 		}
 	}
 	for _, list := range lists {

@@ -2,7 +2,6 @@ package caddyrobots
 
 import (
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -98,8 +97,8 @@ func (h *Handler) hostFor(r *http.Request, scheme string, outer *visit) *host {
 		return main
 	}
 	// Caddy routes a host whatever its port, so any but the server's own would be a way to make hosts up.
-	if at := strings.LastIndexByte(name, ':'); at > strings.LastIndexByte(name, ']') && !h.server.listensOn(name[at+1:]) {
-		name = name[:at]
+	if bare, port := identity.CutPort(name); !h.server.listensOn(port) {
+		name = bare
 	}
 	if len(name) > longestHost {
 		return nil

@@ -73,7 +73,6 @@ func (a *App) policiesFor(h *Handler) (*policies, error) {
 		p.people = &start{policy: &policy{Policy: p.fixed.Swap(nil).policy.Draft("")}}
 	}
 	a.policies[string(key)] = p
-	a.onCatalogue = append(a.onCatalogue, p.recompile)
 	return p, nil
 }
 

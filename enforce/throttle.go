@@ -73,9 +73,7 @@ func delayFor(c bots.Client, g *robots.Group, named bool) time.Duration {
 
 // siteOf makes one site of the spellings of a Host header.
 func siteOf(host string) string {
-	if at := strings.LastIndexByte(host, ':'); at > strings.LastIndexByte(host, ']') {
-		host = host[:at]
-	}
+	host, _ = identity.CutPort(host)
 	const longestName = 253
 	return strings.ToLower(strings.TrimSuffix(host[:min(len(host), longestName)], "."))
 }

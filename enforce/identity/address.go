@@ -78,3 +78,12 @@ func ParsePrefix(text string) (netip.Prefix, error) {
 	}
 	return prefix.Masked(), nil
 }
+
+// CutPort splits a Host header. Unlike [net.SplitHostPort], it takes one without
+// a port, and leaves an IPv6 address its brackets.
+func CutPort(host string) (name, port string) {
+	if at := strings.LastIndexByte(host, ':'); at > strings.LastIndexByte(host, ']') {
+		return host[:at], host[at+1:]
+	}
+	return host, ""
+}
