@@ -3,7 +3,6 @@ package caddyrobots
 import (
 	"context"
 	"fmt"
-	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -53,6 +52,8 @@ type App struct {
 	handlers []*Handler
 	policies map[string]*policies
 	sources  []source // to start with the app
+	// hasMatchers is set if any route has a bot matcher.
+	hasMatchers bool
 
 	mu sync.Mutex // is held to add to policies, and while the catalogue changes
 }
@@ -137,25 +138,6 @@ func (a *App) reportSource(kind, location string, err error) {
 		logger.Warn("refresh failed: keeping the last good copy, if there is one", zap.Error(err))
 	} else {
 		logger.Info("refresh succeeded again")
-	}
-}
-
-// waitedVar marks a request that has had its one wait for look-ups.
-const waitedVar = "robots.waited"
-
-// verify adds the client's identity to the facts. A valid signature names the
-// client, whatever its User-Agent says.
-func (a *App) verify(r *http.Request, vars map[string]any, facts *enforce.Request, wait bool) {
-	claim := identity.Claim{Client: facts.Client, Address: facts.Address, Time: facts.Time, Wait: wait && vars[waitedVar] == nil}
-	if identity.IsSigned(r.Header) {
-		claim.Signed = &identity.Message{Method: r.Method, Scheme: scheme(r, vars), Host: r.Host, Target: rawTarget(r), Header: r.Header}
-	}
-	var signer string
-	if facts.Identity, signer = a.verifier.Verify(&claim); signer != "" {
-		facts.Client = a.catalogue.Load().Lookup(signer).Client()
-	}
-	if wait && facts.Identity <= identity.Unverified {
-		vars[waitedVar] = true
 	}
 }
 

@@ -98,8 +98,11 @@ func (m *MatchBot) Provision(ctx caddy.Context) (err error) {
 	if err := m.compile(); err != nil {
 		return err
 	}
-	if m.app, err = loadApp(ctx); err != nil || len(m.identities) == 0 {
+	if m.app, err = loadApp(ctx); err != nil {
 		return err
+	}
+	if m.app.hasMatchers = true; len(m.identities) == 0 {
+		return nil
 	}
 	for _, caddyServer := range serversMatchingIdentity(ctx) {
 		s := m.app.server(caddyServer)
@@ -110,14 +113,15 @@ func (m *MatchBot) Provision(ctx caddy.Context) (err error) {
 }
 
 // MatchWithError implements caddyhttp.RequestMatcherWithError.
-func (m *MatchBot) MatchWithError(r *http.Request) (bool, error) {
-	if subrequestOf(r) != nil {
+func (m *MatchBot) MatchWithError(req *http.Request) (bool, error) {
+	if subrequestOf(req) != nil {
 		return false, nil
 	}
-	vars := varsOf(r)
-	v, decided := vars[visitVar].(*visit)
+	r := &request{Request: req}
+	v := r.lastVisit()
+	decided := v != nil
 	if !decided {
-		v = &visit{Decision: enforce.Decision{Client: m.app.catalogue.Load().Recall(userAgent(r))}}
+		v = &visit{Decision: enforce.Decision{Client: m.app.catalogue.Load().Recall(r.userAgent())}}
 	}
 	if len(m.verdicts) > 0 && (!decided || !slices.Contains(m.verdicts, v.Verdict)) {
 		return false, nil
@@ -125,12 +129,12 @@ func (m *MatchBot) MatchWithError(r *http.Request) (bool, error) {
 	client, id := v.Client, v.Identity
 	// Only a signature can make the client another than its User-Agent says.
 	if len(m.identities) > 0 && id <= identity.Unverified && (identity.IsSigned(r.Header) || client.Purpose != bots.Human && m.selects(client)) {
-		facts := enforce.Request{Client: client, Address: m.app.address(r, vars), Time: time.Now()}
-		m.app.verify(r, vars, &facts, true)
+		facts := enforce.Request{Client: client, Address: m.app.address(r), Time: time.Now()}
+		m.app.verify(r, &facts, true)
 		if client, id = facts.Client, facts.Identity; decided && id != v.Identity {
 			verified := *v
 			verified.Client, verified.Identity = client, id
-			verified.publish(r, vars, false)
+			verified.publish(r, false)
 		}
 	}
 	// A browser that a trap has caught is a bot by its verdict.

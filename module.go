@@ -5,18 +5,13 @@ package caddyrobots
 import (
 	"errors"
 	"fmt"
-	"net/http"
 	"sync/atomic"
-	"time"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
-	"github.com/caddyrobots/caddy-robots/enforce/bots"
-	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/internal/spell"
-	"github.com/caddyrobots/caddy-robots/robots"
 )
 
 func init() {
@@ -99,6 +94,7 @@ func (h *Handler) provision(ctx caddy.Context) (err error) {
 	}
 	h.person = &visit{handler: h}
 	h.app.handlers = append(h.app.handlers, h)
+	h.server.handlers++
 	return nil
 }
 
@@ -110,89 +106,6 @@ func checkFrom(from, file string) error {
 		return errors.New(`"from file" needs a path, and only that takes one`)
 	}
 	return nil
-}
-
-// ServeHTTP implements caddyhttp.MiddlewareHandler.
-func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
-	fetch := subrequestOf(r)
-	if fetch != nil && fetch.passesThrough(h) {
-		fetch.serve(w, r, next)
-		return nil
-	}
-	vars := varsOf(r)
-	outer, _ := vars[visitVar].(*visit)
-	var request enforce.Request
-	request.Method, request.Host, request.Header = r.Method, r.Host, r.Header
-	request.UserAgent, request.Target = userAgent(r), robots.ParseTarget(rawTarget(r))
-	if outer == nil {
-		removeLabels(r.Header)
-		request.Client = h.app.catalogue.Load().Recall(request.UserAgent)
-	} else {
-		request.Client, request.Identity, request.Outer = outer.Client, outer.Identity, outer.policy
-	}
-	h.identify(r, vars, &request)
-
-	wantsRobots := request.Target.Path() == enforce.RobotsPath && (r.Method == http.MethodGet || r.Method == http.MethodHead)
-	start := h.startFor(r, vars, outer, &request, wantsRobots)
-	decision := start.policy.Decide(&request, &h.app.state)
-	v := h.newVisit(&decision, start.policy.Policy, outer)
-	v.publish(r, vars, outer == nil)
-	if outer == nil && fetch == nil {
-		defer h.count(vars, &request)
-	}
-	if v.NewBan != nil {
-		h.app.announce(*v.NewBan)
-	}
-
-	if len(v.Tags) > 0 {
-		tagged := newTagWriter(w, v.Tags)
-		// For a handler that returns an error, or writes nothing.
-		defer tagged.ensure()
-		w = tagged
-	}
-	switch {
-	case v.Status != 0:
-		return h.refuse(w, r, v)
-	case wantsRobots && start.answer != tooLarge:
-		return serveRobots(w, r, vars, start)
-	}
-	return next.ServeHTTP(w, r)
-}
-
-// identify adds the time, and the client's address and identity, to the facts.
-// A person's request needs them only where there are traps.
-func (h *Handler) identify(r *http.Request, vars map[string]any, request *enforce.Request) {
-	isBot := request.Client.Purpose != bots.Human
-	verifies := (h.Verify != "" || h.server.matchesIdentity) && (isBot || identity.IsSigned(r.Header))
-	switch {
-	case verifies, len(h.Traps) > 0:
-		request.Time, request.Address = time.Now(), h.app.address(r, vars)
-	case isBot:
-		request.Time, request.Address.IP = time.Now(), identity.ParseAddr(clientIP(vars))
-	}
-	if verifies && request.Identity != identity.Verified {
-		h.app.verify(r, vars, request, h.Verify == enforce.VerifyBlock && !enforce.IsAlwaysOpen(request.Target))
-	}
-}
-
-// startFor returns the starting file's state for a request's host.
-func (h *Handler) startFor(r *http.Request, vars map[string]any, outer *visit, request *enforce.Request, wantsRobots bool) *start {
-	switch {
-	case h.From != fromSite:
-		return h.policies.own()
-	case request.Client.Purpose == bots.Human && !wantsRobots && !h.NoindexLines && len(h.Traps) == 0:
-		return h.policies.people
-	}
-	wait := wantsRobots || h.policies.settings.MayBind(request.Client)
-	return h.siteStart(r, scheme(r, vars), outer, orNow(request.Time), wait)
-}
-
-// orNow reads the clock, unless that was done for this request.
-func orNow(t time.Time) time.Time {
-	if t.IsZero() {
-		return time.Now()
-	}
-	return t
 }
 
 var (

@@ -67,6 +67,23 @@ func walkRoutes(routes caddyhttp.RouteList, named map[string]*caddyhttp.Route, o
 	return found
 }
 
+// hasLoneHandlers reports whether it is certain that no request passes two of
+// the server's handlers: each is alone in a route, and none that is not the last
+// leads on to later routes. Those in named or error routes leave it in doubt.
+func hasLoneHandlers(s *caddyhttp.Server, handlers int) bool {
+	for i, route := range s.Routes {
+		found := walkRoutes(s.Routes[i:i+1], nil, []string{""}, false)
+		if len(found) == 0 {
+			continue
+		}
+		handlers--
+		if handlers > 0 && !route.Terminal {
+			return false
+		}
+	}
+	return handlers == 0
+}
+
 func mayMatchRobots(pattern string) bool {
 	prefix, _, _ := strings.Cut(pattern, "*")
 	return strings.HasPrefix(enforce.RobotsPath, prefix) //nolint:gocritic // the constant is the longer one

@@ -2,20 +2,35 @@ package caddyrobots
 
 import (
 	"net/http"
+	"reflect"
 	"strings"
+	"time"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 )
 
-// varsOf returns the map that a request's handlers and matchers share.
-func varsOf(r *http.Request) map[string]any {
-	if vars, ok := r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any); ok {
-		return vars
-	}
-	return map[string]any{}
+// request reads what Caddy knows of an HTTP request.
+type request struct {
+	*http.Request
+	loadedVars map[string]any
 }
 
-func userAgent(r *http.Request) string {
+// vars returns the map that a request's handlers and matchers share.
+func (r *request) vars() map[string]any {
+	if r.loadedVars == nil {
+		r.loadVars()
+	}
+	return r.loadedVars
+}
+
+func (r *request) loadVars() {
+	var ok bool
+	if r.loadedVars, ok = r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any); !ok {
+		r.loadedVars = map[string]any{}
+	}
+}
+
+func (r *request) userAgent() string {
 	if lines := r.Header["User-Agent"]; len(lines) > 0 {
 		return lines[0]
 	}
@@ -23,32 +38,45 @@ func userAgent(r *http.Request) string {
 }
 
 // rawTarget returns the path and query as the client sent them, before any rewrite.
-func rawTarget(r *http.Request) string {
+func (r *request) rawTarget() string {
 	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey)
 	if original == nil {
-		original = *r
+		return r.URL.RequestURI()
 	}
-	// Reading one field spares a copy of the whole request.
-	if uri := original.(http.Request).RequestURI; strings.HasPrefix(uri, "/") {
+	// A type assertion would copy the whole request.
+	if uri := reflect.ValueOf(original).Field(requestURIField).String(); strings.HasPrefix(uri, "/") {
 		return uri
 	}
 	// The absolute form, "*", or an opaque URL such as x:private/a.
 	return original.(http.Request).URL.RequestURI()
 }
 
-func clientIP(vars map[string]any) string {
-	ip, _ := vars[caddyhttp.ClientIPVarKey].(string)
+var requestURIField = func() int {
+	field, _ := reflect.TypeFor[http.Request]().FieldByName("RequestURI")
+	return field.Index[0]
+}()
+
+// arrival returns when Caddy took the request up, which costs less than to read the clock.
+func (r *request) arrival() time.Time {
+	if start, ok := r.vars()["start_time"].(time.Time); ok {
+		return start
+	}
+	return time.Now()
+}
+
+func (r *request) clientIP() string {
+	ip, _ := r.vars()[caddyhttp.ClientIPVarKey].(string)
 	return ip
 }
 
-func isFromTrustedProxy(vars map[string]any) bool {
-	trusted, _ := vars[caddyhttp.TrustedProxyVarKey].(bool)
+func (r *request) isFromTrustedProxy() bool {
+	trusted, _ := r.vars()[caddyhttp.TrustedProxyVarKey].(bool)
 	return trusted
 }
 
 // scheme is the one that the client used, which a trusted proxy may have changed.
-func scheme(r *http.Request, vars map[string]any) string {
-	if forwarded := r.Header["X-Forwarded-Proto"]; len(forwarded) > 0 && isFromTrustedProxy(vars) {
+func (r *request) scheme() string {
+	if forwarded := r.Header["X-Forwarded-Proto"]; len(forwarded) > 0 && r.isFromTrustedProxy() {
 		first, _, _ := strings.Cut(forwarded[0], ",")
 		for _, known := range [...]string{"https", "http"} {
 			if strings.EqualFold(first, known) {

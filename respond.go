@@ -22,7 +22,7 @@ const plainText = "text/plain; charset=utf-8"
 // document is the robots.txt of one origin.
 type document struct{ scheme, host, text, etag string }
 
-func serveRobots(w http.ResponseWriter, r *http.Request, vars map[string]any, s *start) error {
+func serveRobots(w http.ResponseWriter, r *request, s *start) error {
 	switch s.answer {
 	case unavailable:
 		w.Header().Set("Retry-After", "60")
@@ -33,7 +33,7 @@ func serveRobots(w http.ResponseWriter, r *http.Request, vars map[string]any, s 
 		return nil
 	default:
 	}
-	doc, scheme := s.policy.document.Load(), scheme(r, vars)
+	doc, scheme := s.policy.document.Load(), r.scheme()
 	if doc == nil || doc.host != r.Host || doc.scheme != scheme {
 		text := s.policy.Served(scheme + "://" + identity.Authority(scheme, r.Host))
 		if doc != nil && doc.text == text {
@@ -51,29 +51,29 @@ func serveRobots(w http.ResponseWriter, r *http.Request, vars map[string]any, s 
 		_, _ = io.WriteString(w, doc.text)
 		return nil
 	}
-	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(doc.text))
+	http.ServeContent(w, r.Request, "", time.Time{}, strings.NewReader(doc.text))
 	return nil
 }
 
-func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, v *visit) error {
+func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, d *enforce.Decision) error {
 	var body string
 	switch {
-	case v.Verdict == enforce.Throttled:
-		seconds := strconv.FormatInt(int64((v.RetryAfter+time.Second-1)/time.Second), 10)
+	case d.Verdict == enforce.Throttled:
+		seconds := strconv.FormatInt(int64((d.RetryAfter+time.Second-1)/time.Second), 10)
 		w.Header()["Retry-After"] = []string{seconds}
-		body = "Too many requests (" + v.Reason.Kind + "). Try again in " + seconds + " s, and see /robots.txt.\n"
-	case v.Reason.Kind == enforce.ByLength:
+		body = "Too many requests (" + d.Reason.Kind + "). Try again in " + seconds + " s, and see /robots.txt.\n"
+	case d.Reason.Kind == enforce.ByLength:
 		body = "This URL is too long to be checked against /robots.txt.\n"
 	case h.Action.Body != "":
 		body = r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer).ReplaceKnown(h.Action.Body, "")
-	case v.Verdict == enforce.Banned:
-		body = "This address is banned for a time: it fetched " + v.Reason.Pattern + ", which /robots.txt disallows.\n"
-	case v.Reason.Kind == enforce.ByVerify:
+	case d.Verdict == enforce.Banned:
+		body = "This address is banned for a time: it fetched " + d.Reason.Pattern + ", which /robots.txt disallows.\n"
+	case d.Reason.Kind == enforce.ByVerify:
 		body = "This request does not come from the crawler that it names (verify block). See /robots.txt.\n"
 	default:
-		body = "Refused by /robots.txt (Disallow: " + v.Reason.Pattern + ").\n"
+		body = "Refused by /robots.txt (Disallow: " + d.Reason.Pattern + ").\n"
 	}
-	return writeUncached(w, v.Status, body)
+	return writeUncached(w, d.Status, body)
 }
 
 // writeUncached writes a response that no cache may give to another client.

@@ -4,18 +4,14 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"net"
-	"net/http"
 	"reflect"
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
-	"go.uber.org/zap"
-
-	"github.com/caddyrobots/caddy-robots/enforce/identity"
 )
 
 // server is what the handlers and matchers of one HTTP server share.
@@ -25,12 +21,17 @@ type server struct {
 	addresses       string
 	listeners       []caddy.NetworkAddress
 	matchesIdentity bool
+	handlers        int
+	// revisits reports whether a matcher or a second handler may look at a visit.
+	// It may be called only once the configuration is provisioned.
+	revisits func() bool
 }
 
 func (a *App) server(caddyServer *caddyhttp.Server) *server {
 	s := a.servers[caddyServer]
 	if s == nil {
 		s = &server{Server: caddyServer}
+		s.revisits = sync.OnceValue(func() bool { return a.hasMatchers || caddyServer == nil || !hasLoneHandlers(caddyServer, s.handlers) })
 		if caddyServer != nil {
 			s.addresses = strings.Join(caddyServer.Listen, " ")
 			for _, address := range caddyServer.Listen {
@@ -92,18 +93,4 @@ func (s *server) requireStrictProxies(feature string) error {
 		return fmt.Errorf("%s needs the server option trusted_proxies_strict: with trusted_proxies alone, a client can choose its own address", feature)
 	}
 	return nil
-}
-
-// address returns where a request came from, and warns once of a proxy that hides that.
-func (a *App) address(r *http.Request, vars map[string]any) identity.Address {
-	peer, _, _ := net.SplitHostPort(r.RemoteAddr)
-	trusted := isFromTrustedProxy(vars)
-	from := identity.AddressOf(peer, clientIP(vars), trusted, r.Header)
-	if from.Proxy && (!trusted || clientIP(vars) != peer) {
-		a.warnProxy.Do(func() {
-			a.logger.Warn("a request has forwarding headers from a proxy that Caddy does not trust; "+
-				"no one behind it can be verified or banned until trusted_proxies lists it", zap.Stringer("proxy", from.IP))
-		})
-	}
-	return from
 }

@@ -46,20 +46,30 @@ func (h *Handler) newVisit(d *enforce.Decision, p *enforce.Policy, outer *visit)
 }
 
 // publish makes the visit the one that placeholders, matchers, the site and the access log see.
-func (v *visit) publish(r *http.Request, vars map[string]any, isFirst bool) {
-	vars[visitVar] = v
-	v.providePlaceholders(r, isFirst)
-	if v.Client.Purpose == bots.Human && v.Verdict == enforce.Allowed {
-		return
+func (v *visit) publish(r *request, isFirst bool) {
+	if v.handler.server.revisits() {
+		r.vars()[visitVar] = v
 	}
+	v.providePlaceholders(r.Request, isFirst)
 	if v.Client.Purpose != bots.Human && v.Status == 0 {
 		v.label(r.Header)
+	} else if isFirst {
+		removeLabels(r.Header)
+	}
+	if v.Client.Purpose == bots.Human && v.Verdict == enforce.Allowed {
+		return
 	}
 	if s := v.handler.server; s.Server != nil && s.Logs != nil {
 		if fields, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {
 			fields.Set(zap.Object("robots", v))
 		}
 	}
+}
+
+// lastVisit is nil if no handler has seen the request.
+func (r *request) lastVisit() *visit {
+	v, _ := r.vars()[visitVar].(*visit)
+	return v
 }
 
 func removeLabels(h http.Header) {
@@ -75,6 +85,8 @@ func (v *visit) label(h http.Header) {
 	for i, name := range labelHeaders {
 		if i < 3 || v.Identity != identity.Unchecked {
 			h[name] = v.labels[i : i+1 : i+1]
+		} else {
+			delete(h, name)
 		}
 	}
 	// A proxy drops the headers that Connection names.
@@ -88,14 +100,14 @@ func (v *visit) label(h http.Header) {
 	}
 }
 
-// count records the request's last visit, as the access log does.
-func (h *Handler) count(vars map[string]any, request *enforce.Request) {
-	v, ok := vars[visitVar].(*visit)
-	if !ok || v == h.person {
+// count adds a visit to the traffic that metrics and the console show.
+func (h *Handler) count(r *request, v *visit, facts *enforce.Request) {
+	if v == nil || v == h.person {
 		h.app.traffic.RecordPerson()
 		return
 	}
-	h.app.traffic.Record(inspect.Hit{
-		Decision: &v.Decision, Label: h.policies.settings.Label(v.Client), Path: request.Target.Path(), Time: orNow(request.Time),
-	})
+	if facts.Time.IsZero() {
+		facts.Time = r.arrival()
+	}
+	h.app.traffic.Record(inspect.Hit{Decision: &v.Decision, Label: h.policies.settings.Label(v.Client), Path: facts.Target.Path(), Time: facts.Time})
 }

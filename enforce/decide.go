@@ -35,8 +35,8 @@ func (p *Policy) Decide(r *Request, state *State) (d Decision) {
 		d.Reason.Kind = ByExempt
 		return d
 	}
-	var named bool
-	d.Group, named = p.group(r)
+	t := p.termsFor(r)
+	d.Group = t.group
 	exempt := p.exempt.covers(r)
 	switch {
 	case hasTraps && p.trap(r, state, exempt, &d):
@@ -44,8 +44,8 @@ func (p *Policy) Decide(r *Request, state *State) (d Decision) {
 		d.Reason.Kind = ByExempt
 	case r.Identity == identity.Impostor && p.config.Verify == VerifyBlock:
 		d.Verdict, d.Reason.Kind = Disallowed, ByVerify
-	case p.judge(r, &d) && state != nil && r.Client.Purpose != bots.Human:
-		p.throttle(r, state, named, &d)
+	case p.judge(r, &d) && state != nil && (t.rates != nil || t.delay > 0):
+		throttle(r, state, t, &d)
 	}
 	if d.Verdict == Allowed || p.config.Action.Tag {
 		d.Status = 0
@@ -79,6 +79,6 @@ func (r *Request) allowedByOuter() bool {
 	if r.Outer == nil {
 		return false
 	}
-	g, _ := r.Outer.group(r)
+	g := r.Outer.termsFor(r).group
 	return !g.Affords(r.Target) || g.Judge(r.Target).Allowed
 }

@@ -4,7 +4,6 @@
 package enforce
 
 import (
-	"net/http"
 	"slices"
 	"strings"
 
@@ -25,6 +24,7 @@ type Policy struct {
 	// copied holds the starting file's groups for catalogued tools. Block lists
 	// that sites copy from each other name Java and Wget, and mean no harm to them.
 	copied map[*robots.Group]bool
+	recent recentTerms
 }
 
 // Policy merges the settings into a starting file.
@@ -120,31 +120,3 @@ func (p *Policy) Served(origin string) string {
 	return text
 }
 
-// MayBind reports whether any starting file could bind the client, so that it
-// is worth waiting for one.
-func (s *Settings) MayBind(c bots.Client) bool {
-	return c.Purpose != bots.Human && (c.Bot == nil || c.Purpose != bots.Tool || s.bind.Has(bots.Tool))
-}
-
-// group returns the group that binds the request, if any, and whether that names the client.
-func (p *Policy) group(r *Request) (g *robots.Group, named bool) {
-	c := r.Client
-	if p.hasNames {
-		for name := range p.catalogue.Names(c, r.UserAgent) {
-			// A crawler may read its own name by Google's cut. To anyone else, the
-			// "Microsoft" of "Microsoft URL Control" is not addressed.
-			readsCut := c.Purpose.Crawls() && (c.Bot != nil || name == c.Name)
-			if g := p.file.Named(name); g != nil && (g.Spelled || readsCut) && !p.copied[g] {
-				return g, true
-			}
-		}
-	}
-	if p.heldToWildcard(r) && (c.Bot == nil || !c.Bot.IgnoresWildcard) {
-		return p.file.Group(), false
-	}
-	return nil, false
-}
-
-func (p *Policy) heldToWildcard(r *Request) bool {
-	return (r.Client.Purpose.Crawls() || p.bind.Has(r.Client.Purpose)) && (r.Method == http.MethodGet || r.Method == http.MethodHead)
-}

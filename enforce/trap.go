@@ -17,9 +17,8 @@ const defaultBan = 24 * time.Hour
 // trap refuses a banned client and a trap's path, and reports whether it did.
 func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 	bannable := state != nil && !exempt && !isSparedBans(r)
-	key := pace.BanKey{Network: pace.NetworkOf(r.Address.IP), LabelOnly: p.config.Action.Tag}
 	for i := 0; bannable && i < len(p.config.Traps); i++ {
-		key.Trap = p.config.Traps[i].Pattern
+		key := p.banKey(r, i)
 		if until := state.Bans.Until(key); r.Time.Before(until) {
 			d.Verdict, d.Reason = Banned, Reason{ByTrap, key.Trap}
 			return true
@@ -41,14 +40,17 @@ func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 	trap := p.config.Traps[index]
 	d.Verdict, d.Reason = Disallowed, Reason{ByTrap, trap.Pattern}
 	if bannable && r.Address.IsPublic() && !isLured(r) {
-		key.Trap = trap.Pattern
 		d.Verdict, d.NewBan = Banned, &pace.Ban{
-			BanKey: key, Site: text.Clip(siteOf(r.Host), 64), UserAgent: text.Clip(r.UserAgent, 120),
+			BanKey: p.banKey(r, index), Site: text.Clip(siteOf(r.Host), 64), UserAgent: text.Clip(r.UserAgent, 120),
 			Since: r.Time, Until: r.Time.Add(cmp.Or(time.Duration(trap.Ban), defaultBan)),
 		}
 		state.Bans.Add(*d.NewBan)
 	}
 	return true
+}
+
+func (p *Policy) banKey(r *Request, trap int) pace.BanKey {
+	return pace.BanKey{Network: pace.NetworkOf(r.Address.IP), Trap: p.config.Traps[trap].Pattern, LabelOnly: p.config.Action.Tag}
 }
 
 // isSparedBans reports whether the client neither earns a ban nor suffers its address's.

@@ -34,6 +34,9 @@ type Traffic struct {
 	live    bool
 	step    int64                // in seconds
 	series  map[int64]*[4]uint64 // bots' requests by Unix time / step, and verdict
+	// latest is the step that was counted last, which starts at latestStart.
+	latest      *[4]uint64
+	latestStart int64
 }
 
 type botKey struct {
@@ -102,7 +105,11 @@ func (t *Traffic) Record(h Hit) {
 		t.rules.entry(h.Reason, own).add(&h)
 		t.paths.entry(h.Path[:min(len(h.Path), longestPath)], strings.Clone).add(&h)
 	}
-	t.stepAt(h.Time.Unix())[h.Verdict]++
+	if at := h.Time.Unix(); t.latest == nil || at < t.latestStart || at >= t.latestStart+t.step {
+		t.latest = t.stepAt(at)
+		t.latestStart = at / t.step * t.step
+	}
+	t.latest[h.Verdict]++
 }
 
 func (c *tally) add(h *Hit) {

@@ -85,12 +85,24 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+func TestParseTargetEqualsTheLongWay(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		raw := joined("/", "/", "/a", ".", "?", "%2e", "%2F", "%3f", "%25", "%20", "%40", "%", "é", "*", "x=1").Draw(t, "target")
+		if got, want := ParseTarget(raw), cleanTarget(normalize(raw)); got != want {
+			t.Fatalf("%q is %+v, want %+v", raw, got, want)
+		}
+	})
+}
+
 func FuzzTarget(f *testing.F) {
 	for _, seed := range []string{"/a//b/../%2e%2E/c%2Fd?x=%zz", "", "*", "/é#", "/%25%34%31", "/a/.?"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
 		target := ParseTarget(raw)
+		if slow := cleanTarget(normalize(raw)); target != slow {
+			t.Errorf("%q is %+v, but the long way %+v", raw, target, slow)
+		}
 		path := target.Path()
 		if path[0] != '/' || strings.Contains(path, "//") || strings.Contains(path+"/", "/../") || strings.Contains(path+"/", "/./") {
 			t.Errorf("%q is cleaned to %q", raw, path)

@@ -67,18 +67,18 @@ func (t *Tags) Empty() bool { return len(t.shapes) == 0 }
 // Rules that match add up, but "index" or "follow" on a longer pattern lifts
 // "noindex" or "nofollow" of a shorter one.
 func (t *Tags) Match(target Target) Directives {
-	found := t.trie.all(t.trie.affordable(target.clean))
-	if len(found) == 0 && target.sent != target.clean {
-		found = t.trie.all(t.trie.affordable(target.sent))
+	best, others := t.trie.all(t.trie.affordable(target.clean))
+	if best == 0 && target.sent != target.clean {
+		best, others = t.trie.all(t.trie.affordable(target.sent))
 	}
-	switch len(found) {
-	case 0:
+	switch {
+	case best == 0:
 		return nil
-	case 1:
-		return t.shapes[found[0].index()].alone
+	case len(others) == 0:
+		return t.shapes[best.index()].alone
 	}
 	var ranked []rankedDirective
-	for _, s := range found {
+	for _, s := range append(others, best) {
 		ranked = append(ranked, t.shapes[s.index()].ranked...)
 	}
 	return addUp(ranked)

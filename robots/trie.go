@@ -54,15 +54,17 @@ func (t *trie) best(target string, floor score) score {
 // mostMatches bounds the work of adding up the tags of one target.
 const mostMatches = 64
 
-// all returns the scores of the patterns that match, in ascending order.
-func (t *trie) all(target string) []score {
+// all returns the scores of the patterns that match: the best, and the others in ascending order.
+func (t *trie) all(target string) (best score, others []score) {
 	if t.rulesOut(target) {
-		return nil
+		return 0, nil
 	}
 	s := search{trie: t, target: target, collect: true}
 	s.run()
-	slices.Sort(s.found)
-	return s.found
+	if len(s.others) > 1 {
+		slices.Sort(s.others)
+	}
+	return s.best, s.others
 }
 
 // rulesOut reports whether the target lacks the root's label, which all patterns start with.
@@ -75,7 +77,7 @@ type search struct {
 	target  string
 	best    score
 	collect bool
-	found   []score
+	others  []score // than the best, if collect is set
 	// The set of wildcards that were scanned is in few if they fit there.
 	few  [4]uint64
 	many *[]uint64
@@ -129,18 +131,26 @@ func (t *trie) childOf(n *node, c byte) *node {
 }
 
 func (s *search) note(found score) {
-	if !s.collect {
-		s.best = max(s.best, found)
-	} else if found != 0 && len(s.found) < mostMatches && !slices.Contains(s.found, found) {
-		s.found = append(s.found, found)
+	if s.collect && found != 0 && s.best != 0 && found != s.best {
+		s.keep(min(found, s.best))
+	}
+	s.best = max(s.best, found)
+}
+
+func (s *search) keep(other score) {
+	if len(s.others) < mostMatches-1 && !slices.Contains(s.others, other) {
+		s.others = append(s.others, other)
 	}
 }
+
+// isPast reports whether nothing below a wildcard can change the answer.
+func (s *search) isPast(w *wildcard) bool { return w.best <= s.best && !s.collect }
 
 // scan tries what follows a wildcard at every offset from at on.
 func (s *search) scan(index uint32, at int) {
 	t, target := s.trie, s.target
 	w := &t.wildcards[index]
-	if w.best <= s.best || !s.firstVisit(index) {
+	if s.isPast(w) || !s.firstVisit(index) {
 		return
 	}
 	n := &t.nodes[w.node]
@@ -153,7 +163,7 @@ func (s *search) scan(index uint32, at int) {
 			at += skip
 		}
 		if c := target[at]; w.starts[c>>6]&(1<<(c&63)) != 0 {
-			if s.walk(t.childOf(n, c), at); w.best <= s.best {
+			if s.walk(t.childOf(n, c), at); s.isPast(w) {
 				return
 			}
 		}

@@ -2,6 +2,7 @@ package bots
 
 import (
 	"hash/maphash"
+	"math/rand/v2"
 	"strings"
 	"sync/atomic"
 )
@@ -9,18 +10,18 @@ import (
 const (
 	recentSlots       = 1024
 	longestRemembered = 512
+	// rememberOneIn is the odds that an answer is stored. So a User-Agent that comes
+	// often is soon known, and those that never repeat cost little and push little out.
+	rememberOneIn = 128
 )
 
-// recent remembers the answers for User-Agents that come again, in a table of
-// fixed size. One is stored when it is the second in a row to miss its slot, so
-// those that never repeat cost no allocation and push nothing out.
+// recent remembers the answers for User-Agents that come again, in a table of fixed size.
 type recent [recentSlots]struct {
-	known  atomic.Pointer[answer]
-	missed atomic.Uint64
+	hash   atomic.Uint64 // spares a miss the look at the answer
+	answer atomic.Pointer[answer]
 }
 
 type answer struct {
-	hash      uint64
 	userAgent string
 	client    Client
 }
@@ -34,14 +35,17 @@ func (c *Catalogue) Recall(userAgent string) Client {
 	}
 	hash := maphash.String(seed, userAgent)
 	slot := &c.recent[hash%recentSlots]
-	if a := slot.known.Load(); a != nil && a.hash == hash && a.userAgent == userAgent {
-		return a.client
+	if slot.hash.Load() == hash {
+		if a := slot.answer.Load(); a != nil && a.userAgent == userAgent {
+			return a.client
+		}
 	}
-	if slot.missed.Swap(hash) != hash {
+	if rand.Uint32()%rememberOneIn != 0 {
 		return c.Classify(userAgent)
 	}
-	a := &answer{hash: hash, userAgent: strings.Clone(userAgent)}
+	a := &answer{userAgent: strings.Clone(userAgent)}
 	a.client = c.Classify(a.userAgent)
-	slot.known.Store(a)
+	slot.answer.Store(a)
+	slot.hash.Store(hash)
 	return a.client
 }

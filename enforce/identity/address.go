@@ -82,8 +82,12 @@ func ParsePrefix(text string) (netip.Prefix, error) {
 // CutPort splits a Host header. Unlike [net.SplitHostPort], it takes one without
 // a port, and leaves an IPv6 address its brackets.
 func CutPort(host string) (name, port string) {
-	if at := strings.LastIndexByte(host, ':'); at > strings.LastIndexByte(host, ']') {
-		return host[:at], host[at+1:]
+	if strings.IndexByte(host, ':') < 0 {
+		return host, ""
 	}
-	return host, ""
+	at := strings.LastIndexByte(host, ':')
+	if strings.IndexByte(host[at:], ']') >= 0 {
+		return host, ""
+	}
+	return host[:at], host[at+1:]
 }

@@ -37,7 +37,7 @@ func TestSignatureVectors(t *testing.T) {
 		}
 		signer := func(at int64, m *Message) string {
 			v := new(internet).verifier(t, Signer{"Agent", "https://signature-agent.test", keys})
-			_, name := v.Verify(&Claim{Signed: m, Time: time.UnixMilli(at)})
+			_, name := v.Verify(&Claim{Signed: m, Time: time.UnixMilli(at)}, func() bool { return false })
 			return name
 		}
 		if signer(vec.Created, message(vec.Input, vec.Signature, vec.Agent)) != "Agent" {

@@ -90,18 +90,18 @@ type Claim struct {
 	Time    time.Time
 	// Signed is nil unless the request has a signature.
 	Signed *Message
-	// Wait allows up to [MaxWait] for look-ups. Without it they run in the
-	// background, for later requests.
-	Wait bool
 }
 
 // Verify returns the identity of the claim's client. signer is the name of the
 // bot whose valid signature the request has, whatever its User-Agent says.
-func (v *Verifier) Verify(c *Claim) (id Identity, signer string) {
+//
+// If a look-up is in flight, mayWait is asked once whether to wait for it, up
+// to [MaxWait]. Either way it runs on, for later requests.
+func (v *Verifier) Verify(c *Claim, mayWait func() bool) (id Identity, signer string) {
 	var deadline <-chan time.Time
 	for {
 		id, signer, pending := v.verify(c)
-		if !c.Wait || pending == [3]<-chan struct{}{} {
+		if pending == (lookUps{}) || deadline == nil && !mayWait() {
 			return id, signer
 		}
 		if deadline == nil {
@@ -117,13 +117,16 @@ func (v *Verifier) Verify(c *Claim) (id Identity, signer string) {
 	}
 }
 
+// lookUps are those in flight: of keys, of a feed and in DNS.
+type lookUps [3]<-chan struct{}
+
 // verify answers from what is known now, and returns the look-ups that may change that.
-func (v *Verifier) verify(c *Claim) (id Identity, signer string, pending [3]<-chan struct{}) {
+func (v *Verifier) verify(c *Claim) (id Identity, signer string, pending lookUps) {
 	now := c.Time
 	keysMissing := false
 	if c.Signed != nil {
 		if signer, keysMissing, pending[0] = v.signerOf(c, now); signer != "" {
-			return Verified, signer, [3]<-chan struct{}{}
+			return Verified, signer, lookUps{}
 		}
 	}
 	if c.Client.Purpose == bots.Human {
@@ -135,7 +138,7 @@ func (v *Verifier) verify(c *Claim) (id Identity, signer string, pending [3]<-ch
 	}
 	// The operator's own word vouches even for a private address.
 	if w.fixed != nil && w.fixed.Contains(c.Address.IP) {
-		return Verified, "", [3]<-chan struct{}{}
+		return Verified, "", lookUps{}
 	}
 	if !c.Address.IsPublic() {
 		return Unverified, "", pending
@@ -151,7 +154,7 @@ func (v *Verifier) verify(c *Claim) (id Identity, signer string, pending [3]<-ch
 	}
 	switch {
 	case id == Verified:
-		return id, "", [3]<-chan struct{}{}
+		return id, "", lookUps{}
 	case w.partial || keysMissing:
 		return Unverified, "", pending
 	}

@@ -58,7 +58,7 @@ func (n *internet) verifier(t *testing.T, signers ...Signer) *Verifier {
 
 func expect(t *testing.T, v *Verifier, name string, addr netip.Addr, want Identity) {
 	t.Helper()
-	if got, _ := v.Verify(&Claim{Client: bots.Builtin().Classify(name), Address: Address{IP: addr}, Time: time.Now(), Wait: true}); got != want {
+	if got, _ := v.Verify(&Claim{Client: bots.Builtin().Classify(name), Address: Address{IP: addr}, Time: time.Now()}, func() bool { return true }); got != want {
 		t.Errorf("%s from %s is %s, want %s", name, addr, got, want)
 	}
 }
@@ -103,7 +103,7 @@ func TestLookupsAreCollapsedAndCapped(t *testing.T) {
 			t.Errorf("two requests waited %s for %d look-ups", waited, n.lookups.Load())
 		}
 		for addr, i := outside, 0; i < 5000; addr, i = addr.Next(), i+1 {
-			v.Verify(&Claim{Client: bots.Builtin().Classify("Googlebot"), Address: Address{IP: addr}, Time: time.Now()})
+			v.Verify(&Claim{Client: bots.Builtin().Classify("Googlebot"), Address: Address{IP: addr}, Time: time.Now()}, func() bool { return false })
 		}
 		if synctest.Wait(); n.lookups.Load() != maxLookups {
 			t.Errorf("%d look-ups are in flight", n.lookups.Load())

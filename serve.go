@@ -1,0 +1,98 @@
+package caddyrobots
+
+import (
+	"net/http"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+// ServeHTTP implements caddyhttp.MiddlewareHandler.
+func (h *Handler) ServeHTTP(w http.ResponseWriter, req *http.Request, next caddyhttp.Handler) error {
+	fetch := subrequestOf(req)
+	if fetch != nil && fetch.passesThrough(h) {
+		fetch.serve(w, req, next)
+		return nil
+	}
+	r := &request{Request: req}
+	revisited := h.server.revisits()
+	var outer *visit
+	if revisited {
+		outer = r.lastVisit()
+	}
+	var facts enforce.Request
+	facts.Method, facts.Host, facts.Header = r.Method, r.Host, r.Header
+	facts.UserAgent, facts.Target = r.userAgent(), robots.ParseTarget(r.rawTarget())
+	if outer == nil {
+		facts.Client = h.app.catalogue.Load().Recall(facts.UserAgent)
+	} else {
+		facts.Client, facts.Identity, facts.Outer = outer.Client, outer.Identity, outer.policy
+	}
+	h.identify(r, &facts)
+
+	wantsRobots := facts.Target.Path() == enforce.RobotsPath && (r.Method == http.MethodGet || r.Method == http.MethodHead)
+	start := h.startFor(r, outer, &facts, wantsRobots)
+	decision := start.policy.Decide(&facts, &h.app.state)
+	v := h.newVisit(&decision, start.policy.Policy, outer)
+	v.publish(r, outer == nil)
+	switch {
+	case outer != nil || fetch != nil:
+	case revisited:
+		// The last visit is the one that counts, as it is for the access log.
+		defer func() { h.count(r, r.lastVisit(), &facts) }()
+	default:
+		h.count(r, v, &facts)
+	}
+	if decision.NewBan != nil {
+		h.app.announce(*decision.NewBan)
+	}
+
+	if len(decision.Tags) > 0 {
+		tagged := newTagWriter(w, decision.Tags)
+		// For a handler that returns an error, or writes nothing.
+		defer tagged.ensure()
+		w = tagged
+	}
+	switch {
+	case decision.Status != 0:
+		return h.refuse(w, req, &decision)
+	case wantsRobots && start.answer != tooLarge:
+		return serveRobots(w, r, start)
+	}
+	return next.ServeHTTP(w, req)
+}
+
+// identify adds the time, and the client's address and identity, to the facts.
+// A person's request needs them only where there are traps.
+func (h *Handler) identify(r *request, facts *enforce.Request) {
+	isBot := facts.Client.Purpose != bots.Human
+	verifies := (h.Verify != "" || h.server.matchesIdentity) && (isBot || identity.IsSigned(r.Header))
+	switch {
+	case verifies, len(h.Traps) > 0:
+		facts.Time, facts.Address = r.arrival(), h.app.address(r)
+	case isBot:
+		facts.Time, facts.Address.IP = r.arrival(), identity.ParseAddr(r.clientIP())
+	}
+	if verifies && facts.Identity != identity.Verified {
+		h.app.verify(r, facts, h.Verify == enforce.VerifyBlock && !enforce.IsAlwaysOpen(facts.Target))
+	}
+}
+
+// startFor returns the starting file's state for a request's host.
+func (h *Handler) startFor(r *request, outer *visit, facts *enforce.Request, wantsRobots bool) *start {
+	switch {
+	case h.From != fromSite:
+		return h.policies.own()
+	case facts.Client.Purpose == bots.Human && !wantsRobots && !h.NoindexLines && len(h.Traps) == 0:
+		return h.policies.people
+	}
+	if facts.Time.IsZero() {
+		facts.Time = r.arrival()
+	}
+	wait := wantsRobots || h.policies.settings.MayBind(facts.Client)
+	return h.siteStart(r.Request, r.scheme(), outer, facts.Time, wait)
+}
