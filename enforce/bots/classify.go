@@ -28,7 +28,11 @@ func (b *Bot) Client() Client { return Client{b.Name, b, b.Purpose} }
 // a person if it has a browser's words and none of a program's, and otherwise a
 // tool. Where a word might be a phone's model or an app's name, it is.
 func (c *Catalogue) Classify(userAgent string) Client {
-	return classify(&lexer{words: &c.words, phrases: &commonPhrases, ua: userAgent})
+	l := lexer{words: &c.words, ua: userAgent}
+	if l.skipOpening(); l.at == len(userAgent) && l.seen&engine != 0 {
+		return Client{} // nothing but a browser's phrases
+	}
+	return classify(&l)
 }
 
 // evidence is what the words of one User-Agent have shown so far.
@@ -238,7 +242,7 @@ func (c *Catalogue) products(client Client, ua string, yield func(string) bool) 
 	if client.Name != Unnamed && !yield(client.Name) {
 		return
 	}
-	l := lexer{words: &c.words, phrases: &commonPhrases, ua: ua}
+	l := lexer{words: &c.words, ua: ua}
 	for w, ok := l.next(); ok; {
 		head, end := w, w.end
 		for w, ok = l.next(); ok && w.start == end+1 && ua[end] == ' ' && !isDigit(ua[w.start]); w, ok = l.next() {

@@ -2,14 +2,13 @@ package bots
 
 import (
 	"encoding/json"
+	"hash/maphash"
+	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
 
-	"pgregory.net/rapid"
-
 	"github.com/caddyrobots/caddy-robots/internal/corpus"
-	_ "github.com/caddyrobots/caddy-robots/internal/seeded"
 )
 
 const (
@@ -107,10 +106,10 @@ func TestClassifyDoesNotAllocate(t *testing.T) {
 }
 
 // checkAgainstPlainReading compares the classifier with one that skips no common phrase.
-func checkAgainstPlainReading(t interface{ Fatalf(string, ...any) }, ua string) {
+func checkAgainstPlainReading(t *testing.T, ua string) {
 	c := Builtin()
-	got, want := c.Classify(ua), classify(&lexer{words: &c.words, phrases: new(phraseTable), ua: ua})
-	if recalled := []Client{c.Recall(ua), c.Recall(ua), c.Recall(ua)}; got != want || !slices.Equal(recalled, []Client{want, want, want}) {
+	got, want := c.Classify(ua), classify(&lexer{words: &c.words, ua: ua, wordByWord: true})
+	if got != want {
 		t.Fatalf("%q: got %+v, but word by word %+v", ua, got, want)
 	}
 	if len(got.Name) > MaxName || (got.Name == "") != (got.Purpose == Human) || strings.ContainsAny(got.Name, "{}<>\"\r\n\x00\x1b") {
@@ -124,15 +123,39 @@ func checkAgainstPlainReading(t interface{ Fatalf(string, ...any) }, ua string) 
 }
 
 func TestCommonPhrasesChangeNothing(t *testing.T) {
-	pieces := []string{" ", " ", "; ", "(", ")", "/1.0", "/", "compatible", "like ", "GPTBot", "Yeti", "ZebraBot", "curl", "+http://a.example/bot", "wv"}
-	for _, phrases := range commonPhrases {
-		for _, p := range phrases {
-			pieces = append(pieces, p.text)
+	openings := []string{
+		"", "Mozilla/5.0 ", "Mozilla/5.0 (Windows NT 10.0; Win64; x64) ", "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) ",
+		"Mozilla/5.0 (X11; Linux x86_64) ", "Mozilla/5.0 (Linux; Android ", "Mozilla/5.0 (Linux; Android 13; ", "Mozilla/5.0 (iPhone; CPU iPhone OS ",
+		"Mozilla/5.0 (compatible; ", "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; ",
+	}
+	pieces := []string{
+		" ", " ", "; ", "(", ")", ") ", "/1.0", "/1.0 ", "/", "17_4", ".", "-", "@", ":", "compatible", "like ", "wv", "www.a.example", "+http://a.example/bot",
+		"GPTBot", "Yeti", "ZebraBot", "curl", "Pixel", "Build/A1", " like Mac OS X) ", "Chrome", "CriOS", "Edg", "Firefox", "Gecko", "Mobile", "Mobile Safari",
+		"Safari", "Version", "AppleWebKit/537.36 (KHTML, like Gecko)", "AppleWebKit/605.1.15 (KHTML, like Gecko)",
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100_000 {
+		ua := openings[random.IntN(len(openings))]
+		for range random.IntN(9) {
+			ua += pieces[random.IntN(len(pieces))]
+		}
+		checkAgainstPlainReading(t, ua)
+	}
+}
+
+func TestRecallAnswersAsClassifyDoes(t *testing.T) {
+	c := newCatalogue(Builtin().bots)
+	for range 20 * rememberOneIn {
+		for _, s := range samples {
+			ua := s.userAgent[:min(len(s.userAgent), longestRemembered+1)]
+			if got, want := c.Recall(ua), c.Classify(ua); got != want {
+				t.Fatalf("%q: got %+v, want %+v", ua, got, want)
+			}
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
-		checkAgainstPlainReading(t, strings.Join(rapid.SliceOfN(rapid.SampledFrom(pieces), 0, 12).Draw(t, "pieces"), ""))
-	})
+	if c.recent[maphash.String(seed, desktop)%recentSlots].answer.Load() == nil {
+		t.Error("a User-Agent that keeps coming is not remembered")
+	}
 }
 
 func FuzzClassify(f *testing.F) {
@@ -172,7 +195,7 @@ func TestNoListMakesABrowserABot(t *testing.T) {
 	browsers := slices.Concat(corpus.Lines(t, "user-agents/browsers-devices.txt"), corpus.Lines(t, "user-agents/people-odd.txt"))
 	var entries []Entry
 	for _, ua := range browsers {
-		for word := range strings.FieldsFuncSeq(ua, func(r rune) bool { return r > 0x7f || !isNameByte[r] }) {
+		for word := range strings.FieldsFuncSeq(ua, func(r rune) bool { return r > 0x7f || !isNameByte(byte(r)) }) {
 			if CheckName(word) == nil {
 				entries = append(entries, Entry{word, AITraining})
 			}

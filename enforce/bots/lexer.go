@@ -1,16 +1,20 @@
 package bots
 
-import "strings"
+import (
+	"math/bits"
+	"strings"
+)
 
 // lexer yields the words of a User-Agent that may be names. It passes over the
 // rest, and notes what it saw there: the words of browsers, versions, URLs,
 // e-mail addresses, phone models, and the X of "like X".
 type lexer struct {
-	words   *wordTable
-	phrases *phraseTable
-	ua      string
-	at      int
-	seen    traits
+	words *wordTable
+	ua    string
+	at    int
+	seen  traits
+	// wordByWord turns the phrases off, for the test that they change nothing.
+	wordByWord bool
 
 	depth      int    // of brackets
 	modelDepth int    // the depth at which a phone's model stands, or 0
@@ -18,20 +22,29 @@ type lexer struct {
 	previous   traits // of the last word
 }
 
-// word is a word that no browser is known to send.
+// word is a word that no browser is known to send. With at most four fields, it stays in registers.
 type word struct {
 	start, end int
 	bot        *Bot // the bot whose name it is, if any
-	inComment  bool
-	declared   bool // it follows "compatible"
+	place
 }
 
-var isNameByte = func() (t [256]bool) {
-	for c := range t {
-		t[c] = isLetter(byte(c)) || isDigit(byte(c)) || c >= 0x80 || strings.IndexByte("-_.!", byte(c)) >= 0
+type place struct {
+	inComment bool
+	declared  bool // it follows "compatible"
+}
+
+// endsName is 1 for the bytes that no name has.
+var endsName = func() (t [256]uint8) {
+	for c := range byte(0x80) {
+		if !isLetter(c) && !isDigit(c) && strings.IndexByte("-_.!", c) < 0 {
+			t[c] = 1
+		}
 	}
 	return t
 }()
+
+func isNameByte(c byte) bool { return endsName[c] == 0 }
 
 // wordEnd returns the end of the word at an offset, less any full stop after it.
 func wordEnd(s string, start int) int {
@@ -42,8 +55,15 @@ func wordEnd(s string, start int) int {
 	return end
 }
 
+// runEnd returns the end of the name bytes at an offset. It takes eight at a time, with one branch.
 func runEnd(s string, at int) int {
-	for at < len(s) && isNameByte[s[at]] {
+	for ; at+8 <= len(s); at += 8 {
+		b, e := s[at:at+8], &endsName
+		if ends := e[b[0]] | e[b[1]]<<1 | e[b[2]]<<2 | e[b[3]]<<3 | e[b[4]]<<4 | e[b[5]]<<5 | e[b[6]]<<6 | e[b[7]]<<7; ends != 0 {
+			return at + bits.TrailingZeros8(ends)
+		}
+	}
+	for at < len(s) && isNameByte(s[at]) {
 		at++
 	}
 	return at
@@ -54,11 +74,11 @@ func (l *lexer) next() (word, bool) {
 	for at := l.at; at < len(ua); {
 		c := ua[at]
 		switch {
-		case c == ' ':
+		case c == ' ', c == ';':
 			at++
 		case c == '/' && hasVersion(ua, at):
 			at = runEnd(ua, at+2)
-		case !isNameByte[c] || c == '.' || c == '-':
+		case !isNameByte(c) || c == '.' || c == '-':
 			l.bracket(c)
 			at++
 		case l.modelDepth != 0 && c != 'c' && c != 'h' && c != 'w':
@@ -69,9 +89,9 @@ func (l *lexer) next() (word, bool) {
 			}
 			fallthrough
 		default:
-			if phrases := l.phrases[c]; phrases != nil {
-				if n := l.skipPhrase(ua[at:], phrases); n > 0 {
-					at += n
+			if l.depth == 0 && l.previous&like == 0 && !l.wordByWord {
+				if end := l.skipProducts(at); end > at {
+					at, l.previous = end, 0
 					continue
 				}
 			}
@@ -121,7 +141,7 @@ func (l *lexer) bracket(c byte) {
 // word reads the word at an offset, and reports whether it may be a name.
 func (l *lexer) word(start int) (word, bool) {
 	ua, previous := l.ua, l.previous
-	w := word{start: start, end: wordEnd(ua, start), inComment: l.depth > l.geckoDepth}
+	w := word{start: start, end: wordEnd(ua, start), place: place{inComment: l.depth > l.geckoDepth}}
 	l.at, l.previous = w.end, 0
 	text := ua[start:w.end]
 	if len(text) > 3 && text[3] == '.' || w.end < len(ua) && (ua[w.end] == ':' || ua[w.end] == '@') {
@@ -131,7 +151,7 @@ func (l *lexer) word(start int) (word, bool) {
 	}
 	e := l.words.find(text)
 	if e == nil {
-		if name := withoutVersion(text); name != text {
+		if name := withoutVersion(text); len(name) < len(text) {
 			e = l.words.find(name)
 		}
 	}
@@ -223,63 +243,3 @@ func (l *lexer) skipURL(at int) {
 }
 
 var endsURL = [256]bool{' ': true, '\t': true, ';': true, ',': true, '(': true, ')': true, ']': true, '>': true}
-
-// phraseTable holds, by first byte, runs of text that most browsers send. To
-// compare one is much faster than to read its words, and has the same effect.
-type phraseTable [256][]phrase
-
-type phrase struct {
-	text   string
-	traits traits
-	opens  bool // it leaves a bracket open, in which a model follows
-}
-
-var commonPhrases = func() (t phraseTable) {
-	for _, p := range []phrase{
-		{"Mozilla/5.0 (Windows NT 10.0; Win64; x64) ", plain, false},
-		{"Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) ", plain, false},
-		{"Mozilla/5.0 (X11; Linux x86_64) ", plain, false},
-		{"Mozilla/5.0 (Linux; Android ", plain | android, true},
-		{"Mozilla/5.0 (Linux; U; Android ", plain | android, true},
-		{"Mozilla/5.0 ", plain, false},
-		{"Mobile Safari", device | safari | engine, false},
-		{"Mobile", device, false},
-		{"AppleWebKit/537.36 (KHTML, like Gecko) ", engine, false},
-		{"AppleWebKit/605.1.15 (KHTML, like Gecko) ", engine, false},
-		{"Chrome", engine, false},
-		{"CriOS", engine, false},
-		{"Firefox", engine, false},
-		{"Gecko", engine, false},
-		{"Edg", engine, false},
-		{"Safari", safari | engine, false},
-		{"Version", plain, false},
-		{"iPhone; CPU iPhone OS ", ios | plain, false},
-		{"Windows NT ", plain, false},
-		{"like Mac OS X", plain, false},
-	} {
-		t[p.text[0]] = append(t[p.text[0]], p)
-	}
-	return t
-}()
-
-// skipPhrase returns the length of the phrase that rest starts with, or 0.
-func (l *lexer) skipPhrase(rest string, phrases []phrase) int {
-	if l.previous&like != 0 || l.modelDepth != 0 {
-		return 0
-	}
-	for i := range phrases {
-		p := &phrases[i]
-		n := len(p.text)
-		// Phrases differ at their ends, so one byte there rules most of them out.
-		if len(rest) <= n || rest[n-2] != p.text[n-2] || rest[:n] != p.text || p.text[n-1] != ' ' && rest[n] != '/' && rest[n] != ')' {
-			continue
-		}
-		l.seen, l.previous = l.seen|p.traits, 0
-		if p.opens {
-			l.depth++
-			l.modelDepth = l.depth
-		}
-		return n
-	}
-	return 0
-}

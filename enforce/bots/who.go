@@ -47,11 +47,11 @@ var vagueWords = []string{"all", "any", "everyone", "bots", "robots", "crawlers"
 
 // CheckName returns an error if a word cannot be the name of a bot.
 func CheckName(name string) error {
-	unfit := func(r rune) bool { return r >= 0x80 || r != ' ' && r != '\'' && !isNameByte[r] }
+	unfit := func(r rune) bool { return r >= 0x80 || r != ' ' && r != '\'' && !isNameByte(byte(r)) }
 	switch {
 	case name == "" || len(name) > MaxName:
 		return fmt.Errorf("a bot's name has 1 to %d bytes, and %.70q has %d", MaxName, name, len(name))
-	case strings.ContainsFunc(name, unfit), !isNameByte[name[0]], !isNameByte[name[len(name)-1]]:
+	case strings.ContainsFunc(name, unfit), !isNameByte(name[0]), !isNameByte(name[len(name)-1]):
 		return fmt.Errorf("%q is not a bot's name: write one name, without a version, comma or pattern", name)
 	case IsBrowserWord(name):
 		return fmt.Errorf("%q is a word that people's browsers send, so it cannot name a bot", name)

@@ -123,10 +123,13 @@ func endsInRobot(word string, end int) bool {
 }
 
 func isDomain(word string) bool {
-	const longestEnding = len(".info")
-	ending := word[max(1, len(word)-longestEnding):]
-	dot := strings.LastIndexByte(ending, '.')
-	return dot >= 0 && isLetter(word[len(word)-1]) && slices.Contains(vocabulary.domains, ending[dot+1:])
+	// Endings have two to four letters.
+	for dot := len(word) - len(".io"); dot >= max(1, len(word)-len(".info")); dot-- {
+		if word[dot] == '.' {
+			return isLetter(word[len(word)-1]) && slices.Contains(vocabulary.domains, word[dot+1:])
+		}
+	}
+	return false
 }
 
 func isLetter(c byte) bool { return c|0x20 >= 'a' && c|0x20 <= 'z' }

@@ -1,6 +1,7 @@
 package bots
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"slices"
 	"strings"
@@ -13,16 +14,19 @@ type wordTable struct {
 	entries []wordEntry
 }
 
+// wordEntry fits a cache line.
 type wordEntry struct {
 	key    wordKey
 	word   string // in lower case
 	traits traits
-	names  []fullName // the names that start with the word, longest first
+	bot    *Bot        // whose whole name it is
+	longer *longerName // the longest that goes on after the word
 }
 
-type fullName struct {
-	lower string
-	bot   *Bot
+type longerName struct {
+	lower   string
+	bot     *Bot
+	shorter *longerName
 }
 
 func newWordTable(all []*Bot) wordTable {
@@ -30,13 +34,13 @@ func newWordTable(all []*Bot) wordTable {
 	for word, traits := range vocabulary.browser {
 		t.insert(word).traits = traits
 	}
-	for _, b := range all {
+	for _, b := range slices.SortedFunc(slices.Values(all), func(a, b *Bot) int { return len(a.Name) - len(b.Name) }) {
 		lower := strings.ToLower(b.Name)
-		e := t.insert(lower[:wordEnd(lower, 0)])
-		e.names = append(e.names, fullName{lower, b})
-	}
-	for _, e := range t.entries {
-		slices.SortFunc(e.names, func(a, b fullName) int { return len(b.lower) - len(a.lower) })
+		if e := t.insert(lower[:wordEnd(lower, 0)]); e.word == lower {
+			e.bot = b
+		} else {
+			e.longer = &longerName{lower, b, e.longer}
+		}
 	}
 	return t
 }
@@ -52,18 +56,16 @@ func keyOf(word string) wordKey {
 	const lower = 0x2020202020202020 // no two name bytes but a letter's cases differ only in this bit
 	switch n := len(word); {
 	case n >= 8:
-		return wordKey{load32(word) | load32(word[4:])<<32 | lower, load32(word[n-8:]) | load32(word[n-4:])<<32 | lower, n}
+		return wordKey{load64(word) | lower, load64(word[n-8:]) | lower, n}
 	case n >= 4:
-		return wordKey{load32(word) | lower, load32(word[n-4:]) | lower, n}
+		return wordKey{uint64(load32(word)) | lower, uint64(load32(word[n-4:])) | lower, n}
 	default:
 		return wordKey{uint64(word[0]) | uint64(word[n/2])<<8 | lower, uint64(word[n-1]) | lower, n}
 	}
 }
 
-func load32(s string) uint64 {
-	_ = s[3]
-	return uint64(uint32(s[0]) | uint32(s[1])<<8 | uint32(s[2])<<16 | uint32(s[3])<<24)
-}
+func load32(s string) uint32 { return binary.LittleEndian.Uint32([]byte(s[:4])) }
+func load64(s string) uint64 { return binary.LittleEndian.Uint64([]byte(s[:8])) }
 
 func (t *wordTable) slot(word string) *uint32 {
 	key, mask := keyOf(word), uint64(len(t.slots)-1)
@@ -97,10 +99,10 @@ func (t *wordTable) find(word string) *wordEntry {
 
 // botAt returns the bot whose whole name text starts with, and that name's length.
 func (e *wordEntry) botAt(text string) (*Bot, int) {
-	for _, name := range e.names {
-		if n := len(name.lower); n == len(e.word) || hasPrefixFold(text, name.lower) && wordEnd(text, n) == n {
+	for name := e.longer; name != nil; name = name.shorter {
+		if n := len(name.lower); hasPrefixFold(text, name.lower) && wordEnd(text, n) == n {
 			return name.bot, n
 		}
 	}
-	return nil, 0
+	return e.bot, e.key.length
 }
