@@ -45,7 +45,8 @@ type App struct {
 	state     enforce.State
 	warnProxy sync.Once
 
-	hosts *hostTable
+	hosts       *hostTable
+	plainVisits plainVisits
 
 	// These are filled while the configuration is provisioned.
 	servers  map[*caddyhttp.Server]*server

@@ -133,8 +133,8 @@ func (m *MatchBot) MatchWithError(req *http.Request) (bool, error) {
 		m.app.verify(r, &facts, true)
 		if client, id = facts.Client, facts.Identity; decided && id != v.Identity {
 			verified := *v
-			verified.Client, verified.Identity = client, id
-			verified.publish(r, false)
+			verified.Client, verified.Identity, verified.placeholders = client, id, nil
+			v.handler.publish(r, &verified, false)
 		}
 	}
 	// A browser that a trap has caught is a bot by its verdict.

@@ -92,7 +92,7 @@ func (h *Handler) provision(ctx caddy.Context) (err error) {
 	if h.policies, err = h.app.policiesFor(h); err != nil {
 		return err
 	}
-	h.person = &visit{handler: h}
+	h.person = sharedVisit(h, enforce.Decision{})
 	h.app.handlers = append(h.app.handlers, h)
 	h.server.handlers++
 	return nil

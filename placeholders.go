@@ -50,15 +50,13 @@ func (v *visit) placeholder(key string) (any, bool) {
 	return nil, false
 }
 
-var personPlaceholders = new(visit).placeholder
-
 // providePlaceholders costs next to nothing for a request's first visit. A later
 // one has to set each value, since only that overrides the first.
 func (v *visit) providePlaceholders(r *http.Request, isFirst bool) {
 	switch repl, ok := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer); {
 	case !ok:
-	case v == v.handler.person:
-		repl.Map(personPlaceholders)
+	case isFirst && v.placeholders != nil:
+		repl.Map(v.placeholders)
 	case isFirst:
 		repl.Map(v.placeholder)
 	default:

@@ -37,8 +37,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, req *http.Request, next caddy
 	wantsRobots := facts.Target.Path() == enforce.RobotsPath && (r.Method == http.MethodGet || r.Method == http.MethodHead)
 	start := h.startFor(r, outer, &facts, wantsRobots)
 	decision := start.policy.Decide(&facts, &h.app.state)
-	v := h.newVisit(&decision, start.policy.Policy, outer)
-	v.publish(r, outer == nil)
+	v := h.visitFor(&decision, start.policy.Policy, outer)
+	h.publish(r, v, outer == nil)
 	switch {
 	case outer != nil || fetch != nil:
 	case revisited:

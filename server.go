@@ -22,16 +22,15 @@ type server struct {
 	listeners       []caddy.NetworkAddress
 	matchesIdentity bool
 	handlers        int
-	// revisits reports whether a matcher or a second handler may look at a visit.
-	// It may be called only once the configuration is provisioned.
-	revisits func() bool
+	app             *App
+	lookedAt        sync.Once
+	isRevisited     bool
 }
 
 func (a *App) server(caddyServer *caddyhttp.Server) *server {
 	s := a.servers[caddyServer]
 	if s == nil {
-		s = &server{Server: caddyServer}
-		s.revisits = sync.OnceValue(func() bool { return a.hasMatchers || caddyServer == nil || !hasLoneHandlers(caddyServer, s.handlers) })
+		s = &server{Server: caddyServer, app: a}
 		if caddyServer != nil {
 			s.addresses = strings.Join(caddyServer.Listen, " ")
 			for _, address := range caddyServer.Listen {
@@ -43,6 +42,13 @@ func (a *App) server(caddyServer *caddyhttp.Server) *server {
 		a.servers[caddyServer] = s
 	}
 	return s
+}
+
+// revisits reports whether a matcher or a second handler may look at a visit.
+// It may be called only once the configuration is provisioned.
+func (s *server) revisits() bool {
+	s.lookedAt.Do(func() { s.isRevisited = s.app.hasMatchers || s.Server == nil || !hasLoneHandlers(s.Server, s.handlers) })
+	return s.isRevisited
 }
 
 // listensOn reports whether a port, in its plain spelling, is one of the server's.

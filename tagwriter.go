@@ -17,6 +17,7 @@ type tagWriter struct {
 	caddyhttp.ResponseWriterWrapper
 	tags robots.Directives
 	done bool
+	room [1]string // for the header's line
 }
 
 func newTagWriter(w http.ResponseWriter, tags robots.Directives) *tagWriter {
@@ -30,7 +31,7 @@ func (w *tagWriter) ensure() {
 	w.done = true
 	h := w.Header()
 	own := h[tagHeader]
-	h[tagHeader] = w.tags.Without(robots.ParseDirectives(own)).AppendLines(own[:len(own):len(own)])
+	h[tagHeader] = w.tags.Without(robots.ParseDirectives(own)).AppendLines(append(w.room[:0], own...))
 }
 
 func (w *tagWriter) WriteHeader(status int) {

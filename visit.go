@@ -1,65 +1,86 @@
 package caddyrobots
 
 import (
-	"net/http"
+	"hash/maphash"
 	"slices"
-	"strings"
+	"sync/atomic"
 
+	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"go.uber.org/zap"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
-	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/inspect"
 )
 
-// visitVar is the request variable that holds the latest visit.
+// visitVar is the request variable that holds the latest visit, where anything may look for it.
 const visitVar = "robots.visit"
 
-// labelHeaders tell the site who is asking.
-var labelHeaders = [...]string{"X-Robots-Bot", "X-Robots-Purpose", "X-Robots-Verdict", "X-Robots-Identity"}
-
-// visit is one handler's decision on a request. It does not change once it is published.
+// visit is one handler's decision on a request. It never changes, so requests may share one.
 type visit struct {
 	enforce.Decision
+	// placeholders is set if the visit is shared.
+	placeholders caddy.ReplacerFunc
+
+	// These are for a matcher or a later handler.
 	handler *Handler
 	policy  *enforce.Policy
-	// outer is the visit of the handler before, on a site that has several.
-	outer *visit
-	// labels backs the request's labelHeaders.
-	labels [len(labelHeaders)]string
+	outer   *visit // of the handler before
 }
 
-func (h *Handler) newVisit(d *enforce.Decision, p *enforce.Policy, outer *visit) *visit {
-	switch {
-	case outer == nil && d.Client.Purpose == bots.Human && d.Verdict == enforce.Allowed && d.Tags == nil && d.Reason.Kind == "":
-		return h.person
+func sharedVisit(h *Handler, d enforce.Decision) *visit {
+	v := &visit{Decision: d, handler: h}
+	v.placeholders = v.placeholder
+	return v
+}
+
+// plainVisits holds recent ones of people and catalogued bots that no rule applied to.
+type plainVisits [256]atomic.Pointer[visit]
+
+var seed = maphash.MakeSeed()
+
+func (all *plainVisits) of(d *enforce.Decision) *visit {
+	slot := &all[(maphash.Comparable(seed, d.Client.Bot)+uint64(d.Identity)+4*uint64(len(d.Tags)))%uint64(len(all))]
+	v := slot.Load()
+	if v == nil || v.Client.Bot != d.Client.Bot || v.Identity != d.Identity || !slices.Equal(v.Tags, d.Tags) {
+		v = sharedVisit(nil, enforce.Decision{Client: d.Client, Identity: d.Identity, Tags: d.Tags})
+		slot.Store(v)
+	}
+	return v
+}
+
+// visitFor also adds what an outer visit found to the decision.
+func (h *Handler) visitFor(d *enforce.Decision, p *enforce.Policy, outer *visit) *visit {
+	isPerson := d.Client.Purpose == bots.Human
+	switch isPlain := d.Verdict == enforce.Allowed && d.Reason.Kind == ""; {
 	case outer != nil:
 		p = outer.policy
 		d.Tags = slices.Concat(outer.Tags, d.Tags.Without(outer.Tags))
 		if d.Verdict == enforce.Allowed {
 			d.Verdict, d.Reason = outer.Verdict, outer.Reason
 		}
+	case isPlain && isPerson && d.Tags == nil:
+		return h.person
+	case isPlain && (isPerson || d.Client.Bot != nil) && !h.server.revisits():
+		return h.app.plainVisits.of(d)
 	}
 	return &visit{Decision: *d, handler: h, policy: p, outer: outer}
 }
 
-// publish makes the visit the one that placeholders, matchers, the site and the access log see.
-func (v *visit) publish(r *request, isFirst bool) {
-	if v.handler.server.revisits() {
+// publish makes a visit the one that placeholders, matchers, the site and the access log see.
+func (h *Handler) publish(r *request, v *visit, isFirst bool) {
+	if h.server.revisits() {
 		r.vars()[visitVar] = v
 	}
 	v.providePlaceholders(r.Request, isFirst)
-	if v.Client.Purpose != bots.Human && v.Status == 0 {
-		v.label(r.Header)
+	isBot := v.Client.Purpose != bots.Human
+	if isBot && v.Status == 0 {
+		setLabels(r.Header, &v.Decision)
 	} else if isFirst {
 		removeLabels(r.Header)
 	}
-	if v.Client.Purpose == bots.Human && v.Verdict == enforce.Allowed {
-		return
-	}
-	if s := v.handler.server; s.Server != nil && s.Logs != nil {
+	if s := h.server; (isBot || v.Verdict != enforce.Allowed) && s.Server != nil && s.Logs != nil {
 		if fields, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {
 			fields.Set(zap.Object("robots", v))
 		}
@@ -72,42 +93,14 @@ func (r *request) lastVisit() *visit {
 	return v
 }
 
-func removeLabels(h http.Header) {
-	for _, name := range labelHeaders {
-		if _, sent := h[name]; sent { //nolint:staticcheck // to look is cheaper than to delete
-			delete(h, name)
-		}
-	}
-}
-
-func (v *visit) label(h http.Header) {
-	v.labels = [...]string{v.Client.Name, v.Client.Purpose.String(), v.Verdict.String(), v.Identity.String()}
-	for i, name := range labelHeaders {
-		if i < 3 || v.Identity != identity.Unchecked {
-			h[name] = v.labels[i : i+1 : i+1]
-		} else {
-			delete(h, name)
-		}
-	}
-	// A proxy drops the headers that Connection names.
-	isLabel := func(option string) bool {
-		return slices.ContainsFunc(labelHeaders[:], func(name string) bool { return strings.EqualFold(strings.TrimSpace(option), name) })
-	}
-	for i, line := range h["Connection"] {
-		if len(line) >= len(labelHeaders[0]) {
-			h["Connection"][i] = strings.Join(slices.DeleteFunc(strings.Split(line, ","), isLabel), ",")
-		}
-	}
-}
-
 // count adds a visit to the traffic that metrics and the console show.
 func (h *Handler) count(r *request, v *visit, facts *enforce.Request) {
-	if v == nil || v == h.person {
+	if v == nil || v.Client.Purpose == bots.Human && v.Verdict == enforce.Allowed {
 		h.app.traffic.RecordPerson()
 		return
 	}
 	if facts.Time.IsZero() {
 		facts.Time = r.arrival()
 	}
-	h.app.traffic.Record(inspect.Hit{Decision: &v.Decision, Label: h.policies.settings.Label(v.Client), Path: facts.Target.Path(), Time: facts.Time})
+	h.app.traffic.Record(&inspect.Hit{Decision: &v.Decision, Label: h.policies.settings.Label(v.Client), Path: facts.Target.Path(), Time: facts.Time})
 }

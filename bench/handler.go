@@ -35,7 +35,7 @@ func handler() {
 	}
 	traffic, d := inspect.NewLiveTraffic(), enforce.Decision{Client: bots.Builtin().Classify(bing)}
 	ns := interleave(append(contenders, nanosEach(make([]int, 1000), func(int) {
-		traffic.Record(inspect.Hit{Decision: &d, Label: d.Client.Name, Path: page, Time: time.Now()})
+		traffic.Record(&inspect.Hit{Decision: &d, Label: d.Client.Name, Path: page, Time: time.Now()})
 	}))...)
 
 	table("Time in the handler", "request", "one core", "of a bare request", "two cores at once", "allocations")

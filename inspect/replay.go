@@ -126,7 +126,7 @@ func (r *Replay) decide(e *entry) error {
 		}
 	}
 	d := p.Decide(&request, &r.state)
-	r.traffic.Record(Hit{&d, p.Label(d.Client), request.Target.Path(), e.logged, e.bytes})
+	r.traffic.Record(&Hit{&d, p.Label(d.Client), request.Target.Path(), e.logged, e.bytes})
 	return nil
 }
 

@@ -112,7 +112,7 @@ func TestTrafficIsBoundedAndKeepsTheCommonest(t *testing.T) {
 			name = "Often"
 		}
 		d := enforce.Decision{Client: bots.Client{Name: name, Purpose: bots.Crawler}, Verdict: enforce.Disallowed}
-		traffic.Record(Hit{Decision: &d, Path: "/" + name, Time: now.Add(time.Duration(i) * time.Minute)})
+		traffic.Record(&Hit{Decision: &d, Path: "/" + name, Time: now.Add(time.Duration(i) * time.Minute)})
 	}
 	r := traffic.Report(now, pace.NewBans())
 	if len(traffic.unknown) > 4*topKept || len(traffic.paths) > 4*topKept || len(traffic.series) > 97 || len(traffic.Counters()) != 2 {

@@ -78,7 +78,7 @@ type Hit struct {
 func (t *Traffic) RecordPerson() { t.people.Add(1) }
 
 // Record counts a request.
-func (t *Traffic) Record(h Hit) {
+func (t *Traffic) Record(h *Hit) {
 	if h.Client.Purpose == bots.Human && h.Verdict == enforce.Allowed {
 		t.RecordPerson()
 		t.peopleBytes.Add(h.Bytes)
@@ -90,20 +90,20 @@ func (t *Traffic) Record(h Hit) {
 	if h.Label == "" && h.Client.Purpose != bots.Human {
 		key.name = Other
 		own := func(k botKey) botKey { return botKey{strings.Clone(k.name), k.purpose} }
-		t.unknown.entry(botKey{h.Client.Name, h.Client.Purpose}, own).add(&h)
+		t.unknown.entry(botKey{h.Client.Name, h.Client.Purpose}, own).add(h)
 	}
 	counts := t.known[key]
 	if counts == nil {
 		counts = new(tally)
 		t.known[key] = counts
 	}
-	counts.add(&h)
+	counts.add(h)
 	if h.Verdict != enforce.Allowed {
 		own := func(r enforce.Reason) enforce.Reason {
 			return enforce.Reason{Kind: r.Kind, Pattern: strings.Clone(r.Pattern)}
 		}
-		t.rules.entry(h.Reason, own).add(&h)
-		t.paths.entry(h.Path[:min(len(h.Path), longestPath)], strings.Clone).add(&h)
+		t.rules.entry(h.Reason, own).add(h)
+		t.paths.entry(h.Path[:min(len(h.Path), longestPath)], strings.Clone).add(h)
 	}
 	if at := h.Time.Unix(); t.latest == nil || at < t.latestStart || at >= t.latestStart+t.step {
 		t.latest = t.stepAt(at)

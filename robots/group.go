@@ -110,15 +110,15 @@ func (g *Group) Judge(t Target) Result {
 		return Result{Allowed: true}
 	}
 	sent := g.bothReadings(t.sent)
-	if !sent.Allowed || t.clean == t.sent {
+	if !sent.Allowed || t.odd == nil {
 		return sent
 	}
 	// "Allow: /a%2Fb" allows that very spelling, whatever holds for /a/b. It
 	// excuses no quirk of another kind.
-	if sent.Rule != nil && t.quirks&dotSegment == 0 && t.quirks&^ParseTarget(strings.TrimSuffix(sent.Rule.Pattern, "$")).quirks == 0 {
+	if sent.Rule != nil && t.quirks()&dotSegment == 0 && t.quirks()&^ParseTarget(strings.TrimSuffix(sent.Rule.Pattern, "$")).quirks() == 0 {
 		return sent
 	}
-	if clean := g.bothReadings(t.clean); !clean.Allowed {
+	if clean := g.bothReadings(t.clean()); !clean.Allowed {
 		return clean
 	}
 	return sent

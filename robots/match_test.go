@@ -2,6 +2,7 @@ package robots
 
 import (
 	"fmt"
+	"reflect"
 	"regexp"
 	"strings"
 	"testing"
@@ -88,7 +89,7 @@ func FuzzParse(f *testing.F) {
 func TestParseTargetEqualsTheLongWay(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		raw := joined("/", "/", "/a", ".", "?", "%2e", "%2F", "%3f", "%25", "%20", "%40", "%", "é", "*", "x=1").Draw(t, "target")
-		if got, want := ParseTarget(raw), cleanTarget(normalize(raw)); got != want {
+		if got, want := ParseTarget(raw), cleanTarget(normalize(raw)); !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q is %+v, want %+v", raw, got, want)
 		}
 	})
@@ -100,17 +101,17 @@ func FuzzTarget(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
 		target := ParseTarget(raw)
-		if slow := cleanTarget(normalize(raw)); target != slow {
+		if slow := cleanTarget(normalize(raw)); !reflect.DeepEqual(target, slow) {
 			t.Errorf("%q is %+v, but the long way %+v", raw, target, slow)
 		}
 		path := target.Path()
 		if path[0] != '/' || strings.Contains(path, "//") || strings.Contains(path+"/", "/../") || strings.Contains(path+"/", "/./") {
 			t.Errorf("%q is cleaned to %q", raw, path)
 		}
-		if again := ParseTarget(target.clean); again.clean != target.clean {
-			t.Errorf("%q is cleaned to %q, and that to %q", raw, target.clean, again.clean)
+		if again := ParseTarget(target.clean()); again.clean() != target.clean() {
+			t.Errorf("%q is cleaned to %q, and that to %q", raw, target.clean(), again.clean())
 		}
-		if strings.ContainsFunc(target.sent+target.clean, func(r rune) bool { return r <= ' ' || r > '~' }) {
+		if strings.ContainsFunc(target.sent+target.clean(), func(r rune) bool { return r <= ' ' || r > '~' }) {
 			t.Errorf("%q is not printable as %+v", raw, target)
 		}
 	})

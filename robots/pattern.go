@@ -109,7 +109,7 @@ func NewPatterns(patterns ...string) Patterns {
 // Find returns the index of the longest pattern that matches the target's
 // cleaned spelling, or -1.
 func (p *Patterns) Find(t Target) int {
-	if best := p.trie.best(t.clean, 0); best != 0 {
+	if best := p.trie.best(t.clean(), 0); best != 0 {
 		return best.index()
 	}
 	return -1

@@ -67,8 +67,8 @@ func (t *Tags) Empty() bool { return len(t.shapes) == 0 }
 // Rules that match add up, but "index" or "follow" on a longer pattern lifts
 // "noindex" or "nofollow" of a shorter one.
 func (t *Tags) Match(target Target) Directives {
-	best, others := t.trie.all(t.trie.affordable(target.clean))
-	if best == 0 && target.sent != target.clean {
+	best, others := t.trie.all(t.trie.affordable(target.clean()))
+	if best == 0 && target.odd != nil {
 		best, others = t.trie.all(t.trie.affordable(target.sent))
 	}
 	switch {

@@ -10,9 +10,15 @@ import (
 // server has to judge.
 type Target struct {
 	sent    string // as RFC 9309 compares it
-	clean   string // as a file server finds it: decoded, without dot segments or doubled slashes
-	pathEnd uint32 // in clean
-	quirks  quirks // why the two differ
+	pathEnd int    // in the clean spelling
+	odd     *oddSpelling
+}
+
+// oddSpelling is that of a target which was not sent clean. Most are, and
+// without these fields a Target stays in registers.
+type oddSpelling struct {
+	clean  string
+	quirks quirks // why the two differ
 }
 
 type quirks uint8
@@ -31,11 +37,11 @@ func ParseTarget(raw string) Target {
 	if marks&unusual != 0 || !strings.HasPrefix(raw, "/") {
 		sent = normalize(raw)
 	} else if marks&(question|afterSlash) == 0 {
-		return Target{sent: raw, clean: raw, pathEnd: uint32(len(raw))}
+		return Target{sent: raw, pathEnd: len(raw)}
 	}
 	encoded, query, hasQuery := strings.Cut(sent, "?")
 	if hasQuery == (query != "") && isClean(encoded) {
-		return Target{sent: sent, clean: sent, pathEnd: uint32(len(encoded))}
+		return Target{sent: sent, pathEnd: len(encoded)}
 	}
 	return cleanTarget(sent)
 }
@@ -59,13 +65,15 @@ func cleanTarget(sent string) Target {
 	if strings.HasSuffix(decoded, "/") && cleaned != "/" {
 		cleaned += "/"
 	}
-	t := Target{sent: sent, clean: normalize(reescape.Replace(cleaned))}
-	if t.pathEnd = uint32(len(t.clean)); query != "" {
-		t.clean += "?" + query
+	clean := normalize(reescape.Replace(cleaned))
+	t := Target{sent: sent, pathEnd: len(clean)}
+	if query != "" {
+		clean += "?" + query
 	}
-	if t.clean == sent {
+	if clean == sent {
 		return t
 	}
+	t.odd = &oddSpelling{clean: clean}
 	for i, has := range [...]bool{
 		strings.Contains(decoded+"/", "/../") || strings.Contains(decoded+"/", "/./"),
 		strings.Contains(decoded, "//"),
@@ -73,7 +81,7 @@ func cleanTarget(sent string) Target {
 		hasQuery && query == "",
 	} {
 		if has {
-			t.quirks |= 1 << i
+			t.odd.quirks |= 1 << i
 		}
 	}
 	return t
@@ -82,8 +90,23 @@ func cleanTarget(sent string) Target {
 // reescape keeps a decoded path from being decoded twice or read as a query.
 var reescape = strings.NewReplacer("%", "%25", "?", "%3F")
 
+// clean returns the target as a file server finds it: decoded, without dot segments or doubled slashes.
+func (t Target) clean() string {
+	if t.odd != nil {
+		return t.odd.clean
+	}
+	return t.sent
+}
+
+func (t Target) quirks() quirks {
+	if t.odd != nil {
+		return t.odd.quirks
+	}
+	return 0
+}
+
 // Path returns the cleaned path, without the query.
-func (t Target) Path() string { return t.clean[:t.pathEnd] }
+func (t Target) Path() string { return t.clean()[:t.pathEnd] }
 
 // String returns the target as it was sent, in printable ASCII.
 func (t Target) String() string { return t.sent }

@@ -108,24 +108,24 @@ func (v *Verifier) Verify(c *Claim, mayWait func() bool) (id Identity, signer st
 			deadline = time.After(MaxWait)
 		}
 		select {
-		case <-pending[0]:
-		case <-pending[1]:
-		case <-pending[2]:
+		case <-pending.keys:
+		case <-pending.feed:
+		case <-pending.dns:
 		case <-deadline:
 			return id, signer
 		}
 	}
 }
 
-// lookUps are those in flight: of keys, of a feed and in DNS.
-type lookUps [3]<-chan struct{}
+// lookUps are those in flight. Each is closed when it ends.
+type lookUps struct{ keys, feed, dns <-chan struct{} }
 
 // verify answers from what is known now, and returns the look-ups that may change that.
 func (v *Verifier) verify(c *Claim) (id Identity, signer string, pending lookUps) {
 	now := c.Time
 	keysMissing := false
 	if c.Signed != nil {
-		if signer, keysMissing, pending[0] = v.signerOf(c, now); signer != "" {
+		if signer, keysMissing, pending.keys = v.signerOf(c, now); signer != "" {
 			return Verified, signer, lookUps{}
 		}
 	}
@@ -143,13 +143,13 @@ func (v *Verifier) verify(c *Claim) (id Identity, signer string, pending lookUps
 	if !c.Address.IsPublic() {
 		return Unverified, "", pending
 	}
-	id, pending[1] = w.inFeeds(c.Address.IP, now)
+	id, pending.feed = w.inFeeds(c.Address.IP, now)
 	if w.fixed != nil {
 		id = either(id, Impostor)
 	}
 	if id != Verified && w.hosts != "" {
 		var byDNS Identity
-		byDNS, pending[2] = v.dns.check(question{c.Address.IP, w.hosts}, now)
+		byDNS, pending.dns = v.dns.check(question{c.Address.IP, w.hosts}, now)
 		id = either(id, byDNS)
 	}
 	switch {
