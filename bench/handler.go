@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -53,7 +54,7 @@ type provisioned struct {
 }
 
 func provision(s scenario) provisioned {
-	text := "{\nlog {\nlevel fatal\n}\n" + globalOptions + ourOptions + "}\n:80 {\n" + s.site() + "\n}"
+	text := "{\nlog {\nlevel fatal\n}\n" + globalOptions + ourOptions + "}\n:80 {\n" + s.directive() + s.app() + "\n}"
 	adapted, _, err := caddyconfig.GetAdapter("caddyfile").Adapt([]byte(text), nil)
 	check(err)
 	var config caddy.Config
@@ -75,8 +76,10 @@ func provision(s scenario) provisioned {
 func (p provisioned) request(i int, path string) *http.Request {
 	r, _ := http.NewRequest(http.MethodGet, path, nil)
 	r.Host, r.RequestURI, r.RemoteAddr = "example.com", path, "127.0.0.1:1"
-	r.Header = http.Header{
-		"User-Agent": {strings.Clone(p.agents[i%len(p.agents)])}, "Accept": {"*/*"}, "Accept-Encoding": {"gzip"}, "X-Forwarded-For": {"203.0.113.7"},
+	r.Header = make(http.Header, 1+len(p.headers)/2)
+	r.Header["User-Agent"] = []string{strings.Clone(p.agents[i%len(p.agents)])}
+	for pair := range slices.Chunk(p.headers, 2) {
+		r.Header[pair[0]] = []string{pair[1]}
 	}
 	return r
 }

@@ -11,18 +11,18 @@ func overHTTP() {
 	all := slices.DeleteFunc(scenarios(), func(s scenario) bool { return strings.HasPrefix(s.title, "the same, with") })
 	for _, cores := range []int{1, 2} {
 		env := fmt.Sprint("GOMAXPROCS=", cores)
-		running := []process{
+		servers := []process{
 			launch(stockCaddy(), "", onPort("respond ok"), env),
 			launch(stockCaddy(), "", onPort("@ai header_regexp User-Agent `"+recipe()+"`\nrespond @ai 403\nrespond ok"), env),
 		}
-		contenders := []func() float64{running[0].cpuPerRequest(all[0]), running[1].cpuPerRequest(all[0])}
+		contenders := []func() float64{servers[0].cpuPerRequest(all[0]), servers[1].cpuPerRequest(all[0])}
 		for _, s := range all {
-			p := launch(ourCaddy(), ourOptions, onPort(s.site()), env)
-			running, contenders = append(running, p), append(contenders, p.cpuPerRequest(s))
+			p := launch(ourCaddy(), ourOptions, onPort(s.directive()+s.app()), env)
+			servers, contenders = append(servers, p), append(contenders, p.cpuPerRequest(s))
 		}
 		ns := interleave(contenders...)
 		table("Whole requests under wrk, "+env, "request", "CPU time", "against bare Caddy", "requests per CPU-second, against the recipe")
-		for i, p := range running {
+		for i, p := range servers {
 			title := []string{"bare Caddy, a browser", "the regexp recipe, a browser", ""}[min(i, 2)]
 			if i >= 2 {
 				title = all[i-2].title

@@ -2,7 +2,7 @@
 // the tables of docs/performance.md. It runs on Linux, talks only to loopback,
 // and needs ROBOTS_CORPORA, wrk, goaccess and redis-server.
 //
-//	go run . [library] [handler] [http] [memory] [commands] [cluster]
+//	go run . [library] [handler] [running] [http] [memory] [commands] [cluster]
 package main
 
 import (
@@ -35,7 +35,7 @@ func main() {
 	for _, part := range []struct {
 		name string
 		run  func()
-	}{{"library", library}, {"handler", handler}, {"http", overHTTP}, {"memory", memory}, {"commands", commands}, {"cluster", cluster}} {
+	}{{"library", library}, {"handler", handler}, {"running", running}, {"http", overHTTP}, {"memory", memory}, {"commands", commands}, {"cluster", cluster}} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			part.run()
 		}
@@ -111,4 +111,4 @@ func build(dir, pkg string) func() string {
 	})
 }
 
-var stockCaddy, ourCaddy = build(".", "./stock"), build("..", "./cmd/caddy")
+var stockCaddy, timedCaddy, ourCaddy = build(".", "./stock"), build(".", "./timed"), build("..", "./cmd/caddy")

@@ -12,6 +12,7 @@ const (
 	gpt    = "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; GPTBot/1.2; +https://openai.com/gptbot)"
 
 	page        = "/blog/2026/a-post-about-robots"
+	search      = "/wiki/Caf%C3%A9?utm_source=newsletter&ref=https%3A%2F%2Fexample.org%2F"
 	smallFile   = "User-agent: *\nDisallow: /wp-admin/\nAllow: /wp-admin/admin-ajax.php\nDisallow: /*?replytocom=\n"
 	smallPolicy = "deny ai-training\ndisallow /search\nnoindex /drafts/\n"
 	verify      = "verify block\n"
@@ -22,10 +23,23 @@ const (
 	ourOptions    = "robots {\nranges bingbot 203.0.113.0/24\nresolver 127.0.0.1:9\n}\n"
 )
 
+// These are the headers beside the User-Agent, as names and values in turn.
+var (
+	fewHeaders = []string{"Accept", "*/*", "Accept-Encoding", "gzip", "X-Forwarded-For", "203.0.113.7"}
+	// With the labels these are more than eight, so Go's map of them has to grow.
+	bingHeaders   = append([]string{"From", "bingbot(at)microsoft.com", "Cache-Control", "no-cache", "Pragma", "no-cache"}, fewHeaders...)
+	chromeHeaders = append([]string{
+		"Accept-Language", "en-US,en;q=0.9", "Cookie", "theme=dark", "Priority", "u=0, i", "Referer", "https://example.org/",
+		"Sec-Ch-Ua", `"Chromium";v="141"`, "Sec-Ch-Ua-Mobile", "?0", "Sec-Ch-Ua-Platform", `"Windows"`, "Sec-Fetch-Dest", "document",
+		"Sec-Fetch-Mode", "navigate", "Sec-Fetch-Site", "cross-site", "Upgrade-Insecure-Requests", "1",
+	}, fewHeaders...)
+)
+
 // scenario is a kind of request to a site that answers with respond.
 type scenario struct {
 	title, robots string // the body of the robots block
 	agents        []string
+	headers       []string
 	path          string
 	status        int
 }
@@ -41,27 +55,33 @@ func scenarios() []scenario {
 			distinct = append(distinct, strings.Replace(ua, "Safari/", fmt.Sprintf("Safari/%d.", i), 1))
 		}
 	}
+	const features = verify + pace + trap
 	return []scenario{
-		{"a browser", small, one(chrome), page, 200},
-		{"browsers, all distinct", small, distinct, page, 200},
-		{"a browser, all features on", small + verify + pace + trap, one(chrome), page, 200},
-		{"a browser on a noindex path", small, one(chrome), "/drafts/a", 200},
-		{"an allowed crawler", small, one(bing), page, 200},
-		{"the same, `from site`", smallPolicy, one(bing), page, 200},
-		{"the same, github.com's file", fromFile("github.txt", siteNamed("github.com").Robots), one(bing), page, 200},
-		{"the same, docs.oracle.com's file", large, one(bing), page, 200},
-		{"the same, with `verify block`", small + verify, one(bing), page, 200},
-		{"the same, with `rate`", small + pace, one(bing), page, 200},
-		{"the same, with `trap`", small + trap, one(bing), page, 200},
-		{"the same, all features on", smallPolicy + verify + pace + trap, one(bing), page, 200},
-		{"a refusal", small, one(gpt), page, 403},
-		{"`/robots.txt`", small, one(google), "/robots.txt", 200},
+		{"a browser", small, one(chrome), fewHeaders, page, 200},
+		{"browsers, all distinct", small, distinct, fewHeaders, page, 200},
+		{"a browser, all features on", small + features, one(chrome), fewHeaders, page, 200},
+		{"a browser on a noindex path", small, one(chrome), fewHeaders, "/drafts/a", 200},
+		{"a browser with 15 headers and an escaped URL", smallPolicy, one(chrome), chromeHeaders, search, 200},
+		{"an allowed crawler", small, one(bing), fewHeaders, page, 200},
+		{"the same, `from site`", smallPolicy, one(bing), fewHeaders, page, 200},
+		{"the same, github.com's file", fromFile("github.txt", siteNamed("github.com").Robots), one(bing), fewHeaders, page, 200},
+		{"the same, docs.oracle.com's file", large, one(bing), fewHeaders, page, 200},
+		{"the same, with `verify block`", small + verify, one(bing), fewHeaders, page, 200},
+		{"the same, with `rate`", small + pace, one(bing), fewHeaders, page, 200},
+		{"the same, with `trap`", small + trap, one(bing), fewHeaders, page, 200},
+		{"the same, all features on", smallPolicy + features, one(bing), fewHeaders, page, 200},
+		{"the same, all features on, 7 headers", smallPolicy + features, one(bing), bingHeaders, page, 200},
+		{"a refusal", small, one(gpt), fewHeaders, page, 403},
+		{"`/robots.txt`", small, one(google), fewHeaders, "/robots.txt", 200},
 	}
 }
 
-func (s scenario) site() string {
+func (s scenario) directive() string { return "robots {\n" + s.robots + "}\n" }
+
+// app is the rest of the site.
+func (s scenario) app() string {
 	if strings.Contains(s.robots, "from file") {
-		return "robots {\n" + s.robots + "}\nrespond ok"
+		return "respond ok"
 	}
-	return "robots {\n" + s.robots + "}\nrespond /robots.txt `" + smallFile + "`\nrespond ok"
+	return "respond /robots.txt `" + smallFile + "`\nrespond ok"
 }
