@@ -46,7 +46,8 @@ type Handler struct {
 	app      *App
 	server   *server
 	policies *policies
-	// person is the visit that all people share on a path without tags.
+	shortcut shortcut
+	// person is the visit that people share on a path without tags.
 	person *visit
 	// mainHost spares a site with one host the look-up in the table of hosts.
 	mainHost atomic.Pointer[host]
@@ -92,7 +93,8 @@ func (h *Handler) provision(ctx caddy.Context) (err error) {
 	if h.policies, err = h.app.policiesFor(h); err != nil {
 		return err
 	}
-	h.person = sharedVisit(h, enforce.Decision{})
+	h.person = sharedVisit(enforce.Decision{})
+	h.person.handler = h
 	h.app.handlers = append(h.app.handlers, h)
 	h.server.handlers++
 	return nil

@@ -1,7 +1,6 @@
 package caddyrobots
 
 import (
-	"net/http"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2"
@@ -50,11 +49,12 @@ func (v *visit) placeholder(key string) (any, bool) {
 	return nil, false
 }
 
+var personPlaceholders caddy.ReplacerFunc = new(visit).placeholder
+
 // providePlaceholders costs next to nothing for a request's first visit. A later
 // one has to set each value, since only that overrides the first.
-func (v *visit) providePlaceholders(r *http.Request, isFirst bool) {
-	switch repl, ok := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer); {
-	case !ok:
+func (v *visit) providePlaceholders(repl *caddy.Replacer, isFirst bool) {
+	switch {
 	case isFirst && v.placeholders != nil:
 		repl.Map(v.placeholders)
 	case isFirst:

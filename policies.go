@@ -37,7 +37,7 @@ type policies struct {
 	name     string                  // of the file
 	// fixed is the policy of the file, or else that of the configuration alone. See own.
 	fixed atomic.Pointer[start]
-	// people has only the tags, which is all that a person's request needs of most sites.
+	// people has only the tags, where that is all that a person's request needs of a site's own file.
 	people *start
 
 	mu     sync.Mutex
@@ -70,7 +70,10 @@ func (a *App) policiesFor(h *Handler) (*policies, error) {
 	p.recompile()
 	if h.From == fromSite {
 		// The lint is logged, and the site's own file is likely to replace this policy.
-		p.people = &start{policy: &policy{Policy: p.fixed.Swap(nil).policy.Draft("")}}
+		own := p.fixed.Swap(nil)
+		if _, onlyTags := p.settings.ForPeople(); onlyTags {
+			p.people = &start{policy: &policy{Policy: own.policy.Draft("")}}
+		}
 	}
 	a.policies[string(key)] = p
 	return p, nil

@@ -2,10 +2,10 @@ package caddyrobots
 
 import (
 	"net/http"
-	"reflect"
 	"strings"
 	"time"
 
+	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 )
 
@@ -30,6 +30,13 @@ func (r *request) loadVars() {
 	}
 }
 
+func (r *request) replacer() *caddy.Replacer {
+	if repl, ok := r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer); ok {
+		return repl
+	}
+	return caddy.NewEmptyReplacer()
+}
+
 func (r *request) userAgent() string {
 	if lines := r.Header["User-Agent"]; len(lines) > 0 {
 		return lines[0]
@@ -39,22 +46,16 @@ func (r *request) userAgent() string {
 
 // rawTarget returns the path and query as the client sent them, before any rewrite.
 func (r *request) rawTarget() string {
-	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey)
-	if original == nil {
-		return r.URL.RequestURI()
+	uri, url := r.RequestURI, r.URL
+	if original, ok := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request); ok {
+		uri, url = original.RequestURI, original.URL
 	}
-	// A type assertion would copy the whole request.
-	if uri := reflect.ValueOf(original).Field(requestURIField).String(); strings.HasPrefix(uri, "/") {
+	if strings.HasPrefix(uri, "/") {
 		return uri
 	}
 	// The absolute form, "*", or an opaque URL such as x:private/a.
-	return original.(http.Request).URL.RequestURI()
+	return url.RequestURI()
 }
-
-var requestURIField = func() int {
-	field, _ := reflect.TypeFor[http.Request]().FieldByName("RequestURI")
-	return field.Index[0]
-}()
 
 // arrival returns when Caddy took the request up, which costs less than to read the clock.
 func (r *request) arrival() time.Time {

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
@@ -55,7 +54,7 @@ func serveRobots(w http.ResponseWriter, r *request, s *start) error {
 	return nil
 }
 
-func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, d *enforce.Decision) error {
+func (h *Handler) refuse(w http.ResponseWriter, r *request, d *enforce.Decision) error {
 	var body string
 	switch {
 	case d.Verdict == enforce.Throttled:
@@ -65,7 +64,7 @@ func (h *Handler) refuse(w http.ResponseWriter, r *http.Request, d *enforce.Deci
 	case d.Reason.Kind == enforce.ByLength:
 		body = "This URL is too long to be checked against /robots.txt.\n"
 	case h.Action.Body != "":
-		body = r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer).ReplaceKnown(h.Action.Body, "")
+		body = r.replacer().ReplaceKnown(h.Action.Body, "")
 	case d.Verdict == enforce.Banned:
 		body = "This address is banned for a time: it fetched " + d.Reason.Pattern + ", which /robots.txt disallows.\n"
 	case d.Reason.Kind == enforce.ByVerify:

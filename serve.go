@@ -13,12 +13,21 @@ import (
 
 // ServeHTTP implements caddyhttp.MiddlewareHandler.
 func (h *Handler) ServeHTTP(w http.ResponseWriter, req *http.Request, next caddyhttp.Handler) error {
-	fetch := subrequestOf(req)
+	r := &request{Request: req}
+	agent := r.userAgent()
+	client, target := h.app.catalogue.Load().Recall(agent), robots.ParseTarget(r.rawTarget())
+	if client.Purpose == bots.Human && subrequestOf(req) == nil && h.takeShortcut(r, target) {
+		return next.ServeHTTP(w, req)
+	}
+	return h.serve(w, r, next, agent, client, target)
+}
+
+func (h *Handler) serve(w http.ResponseWriter, r *request, next caddyhttp.Handler, agent string, client bots.Client, target robots.Target) error {
+	fetch := subrequestOf(r.Request)
 	if fetch != nil && fetch.passesThrough(h) {
-		fetch.serve(w, req, next)
+		fetch.serve(w, r, next)
 		return nil
 	}
-	r := &request{Request: req}
 	revisited := h.server.revisits()
 	var outer *visit
 	if revisited {
@@ -26,10 +35,8 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, req *http.Request, next caddy
 	}
 	var facts enforce.Request
 	facts.Method, facts.Host, facts.Header = r.Method, r.Host, r.Header
-	facts.UserAgent, facts.Target = r.userAgent(), robots.ParseTarget(r.rawTarget())
-	if outer == nil {
-		facts.Client = h.app.catalogue.Load().Recall(facts.UserAgent)
-	} else {
+	facts.UserAgent, facts.Client, facts.Target = agent, client, target
+	if outer != nil {
 		facts.Client, facts.Identity, facts.Outer = outer.Client, outer.Identity, outer.policy
 	}
 	h.identify(r, &facts)
@@ -59,18 +66,20 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, req *http.Request, next caddy
 	}
 	switch {
 	case decision.Status != 0:
-		return h.refuse(w, req, &decision)
+		return h.refuse(w, r, &decision)
 	case wantsRobots && start.answer != tooLarge:
 		return serveRobots(w, r, start)
 	}
-	return next.ServeHTTP(w, req)
+	return next.ServeHTTP(w, r.Request)
 }
+
+func (h *Handler) verifies() bool { return h.Verify != "" || h.server.matchesIdentity }
 
 // identify adds the time, and the client's address and identity, to the facts.
 // A person's request needs them only where there are traps.
 func (h *Handler) identify(r *request, facts *enforce.Request) {
 	isBot := facts.Client.Purpose != bots.Human
-	verifies := (h.Verify != "" || h.server.matchesIdentity) && (isBot || identity.IsSigned(r.Header))
+	verifies := h.verifies() && (isBot || identity.IsSigned(r.Header))
 	switch {
 	case verifies, len(h.Traps) > 0:
 		facts.Time, facts.Address = r.arrival(), h.app.address(r)
@@ -87,7 +96,7 @@ func (h *Handler) startFor(r *request, outer *visit, facts *enforce.Request, wan
 	switch {
 	case h.From != fromSite:
 		return h.policies.own()
-	case facts.Client.Purpose == bots.Human && !wantsRobots && !h.NoindexLines && len(h.Traps) == 0:
+	case facts.Client.Purpose == bots.Human && !wantsRobots && h.policies.people != nil:
 		return h.policies.people
 	}
 	if facts.Time.IsZero() {

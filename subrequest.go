@@ -70,11 +70,11 @@ func subrequestOf(r *http.Request) *subrequest {
 
 func (s *subrequest) passesThrough(h *Handler) bool { return slices.Contains(s.handlers, h) }
 
-func (s *subrequest) serve(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) {
-	caddyhttp.SetVar(r.Context(), caddyhttp.LogSkipVar, true)
+func (s *subrequest) serve(w http.ResponseWriter, r *request, next caddyhttp.Handler) {
+	r.vars()[caddyhttp.LogSkipVar] = true
 	// To the site's own rules against bots, the fetch is a person.
-	s.handlers[0].person.providePlaceholders(r, true)
-	if err := next.ServeHTTP(w, r); err != nil {
+	r.replacer().Map(personPlaceholders)
+	if err := next.ServeHTTP(w, r.Request); err != nil {
 		s.err = err
 	}
 }

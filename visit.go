@@ -1,7 +1,6 @@
 package caddyrobots
 
 import (
-	"hash/maphash"
 	"slices"
 	"sync/atomic"
 
@@ -29,8 +28,8 @@ type visit struct {
 	outer   *visit // of the handler before
 }
 
-func sharedVisit(h *Handler, d enforce.Decision) *visit {
-	v := &visit{Decision: d, handler: h}
+func sharedVisit(d enforce.Decision) *visit {
+	v := &visit{Decision: d}
 	v.placeholders = v.placeholder
 	return v
 }
@@ -38,13 +37,11 @@ func sharedVisit(h *Handler, d enforce.Decision) *visit {
 // plainVisits holds recent ones of people and catalogued bots that no rule applied to.
 type plainVisits [256]atomic.Pointer[visit]
 
-var seed = maphash.MakeSeed()
-
 func (all *plainVisits) of(d *enforce.Decision) *visit {
-	slot := &all[(maphash.Comparable(seed, d.Client.Bot)+uint64(d.Identity)+4*uint64(len(d.Tags)))%uint64(len(all))]
+	slot := &all[(d.Client.Bot.Number()+67*uint(d.Identity)+29*uint(len(d.Tags)))%uint(len(all))]
 	v := slot.Load()
 	if v == nil || v.Client.Bot != d.Client.Bot || v.Identity != d.Identity || !slices.Equal(v.Tags, d.Tags) {
-		v = sharedVisit(nil, enforce.Decision{Client: d.Client, Identity: d.Identity, Tags: d.Tags})
+		v = sharedVisit(enforce.Decision{Client: d.Client, Identity: d.Identity, Tags: d.Tags})
 		slot.Store(v)
 	}
 	return v
@@ -52,7 +49,6 @@ func (all *plainVisits) of(d *enforce.Decision) *visit {
 
 // visitFor also adds what an outer visit found to the decision.
 func (h *Handler) visitFor(d *enforce.Decision, p *enforce.Policy, outer *visit) *visit {
-	isPerson := d.Client.Purpose == bots.Human
 	switch isPlain := d.Verdict == enforce.Allowed && d.Reason.Kind == ""; {
 	case outer != nil:
 		p = outer.policy
@@ -60,9 +56,9 @@ func (h *Handler) visitFor(d *enforce.Decision, p *enforce.Policy, outer *visit)
 		if d.Verdict == enforce.Allowed {
 			d.Verdict, d.Reason = outer.Verdict, outer.Reason
 		}
-	case isPlain && isPerson && d.Tags == nil:
+	case isPlain && d.Client.Purpose == bots.Human && d.Tags == nil:
 		return h.person
-	case isPlain && (isPerson || d.Client.Bot != nil) && !h.server.revisits():
+	case isPlain && (d.Client.Purpose == bots.Human || d.Client.Bot != nil) && !h.server.revisits():
 		return h.app.plainVisits.of(d)
 	}
 	return &visit{Decision: *d, handler: h, policy: p, outer: outer}
@@ -73,7 +69,7 @@ func (h *Handler) publish(r *request, v *visit, isFirst bool) {
 	if h.server.revisits() {
 		r.vars()[visitVar] = v
 	}
-	v.providePlaceholders(r.Request, isFirst)
+	v.providePlaceholders(r.replacer(), isFirst)
 	isBot := v.Client.Purpose != bots.Human
 	if isBot && v.Status == 0 {
 		setLabels(r.Header, &v.Decision)

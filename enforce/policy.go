@@ -40,11 +40,11 @@ func (p *Policy) Draft(text string) *Policy {
 
 func (s *Settings) policy(start, served string, own []robots.NewGroup, catalogue *bots.Catalogue) *Policy {
 	p := &Policy{Settings: s, catalogue: catalogue, start: start, file: robots.Parse(served), copied: map[*robots.Group]bool{}}
-	p.tagRules = s.config.Tags
+	p.tagRules, p.tags = s.config.Tags, s.tags
 	if s.config.NoindexLines {
 		p.tagRules = slices.Concat(p.tagRules, noindexRules(p.file))
+		p.tags = robots.NewTags(p.tagRules)
 	}
-	p.tags = robots.NewTags(p.tagRules)
 	p.hasNames = slices.ContainsFunc(p.file.Groups(), func(g *robots.Group) bool { return g != p.file.Group() })
 	if p.hasNames && !s.bind.Has(bots.Tool) {
 		for b := range catalogue.All() {
@@ -119,4 +119,3 @@ func (p *Policy) Served(origin string) string {
 	}
 	return text
 }
-

@@ -22,6 +22,7 @@ type Settings struct {
 	exempt      exemptions
 	exemptPaths robots.Patterns
 	trapPaths   robots.Patterns
+	tags        robots.Tags
 	rates       []rateLimits // the most specific first
 	names       []string     // those that the configuration spells out
 }
@@ -56,6 +57,7 @@ func Compile(c Config) (*Settings, error) {
 		who, err := bots.ParseWho(word)
 		return err != nil || who.Name == "" || word == "*"
 	})
+	s.tags = robots.NewTags(c.Tags)
 	s.exemptPaths = robots.NewPatterns(s.exempt.patterns...)
 	s.trapPaths = robots.NewPatterns(s.trapPatterns()...)
 	return s, nil
@@ -63,6 +65,12 @@ func Compile(c Config) (*Settings, error) {
 
 // Config returns the configuration, for reading only.
 func (s *Settings) Config() *Config { return &s.config }
+
+// ForPeople returns the configuration's tags, and whether they are all that
+// [Policy.Decide] can have for a person, whatever the starting file.
+func (s *Settings) ForPeople() (tags robots.Tags, onlyTags bool) {
+	return s.tags, len(s.config.Traps) == 0 && !s.config.NoindexLines
+}
 
 // Names returns the bots' names that the configuration spells out, for reading only.
 func (s *Settings) Names() []string { return s.names }

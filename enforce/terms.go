@@ -1,7 +1,6 @@
 package enforce
 
 import (
-	"hash/maphash"
 	"net/http"
 	"sync/atomic"
 	"time"
@@ -29,8 +28,6 @@ type botTerms struct {
 	terms
 }
 
-var seed = maphash.MakeSeed()
-
 func (p *Policy) termsFor(r *Request) terms {
 	switch {
 	case r.Client.Purpose == bots.Human:
@@ -38,7 +35,7 @@ func (p *Policy) termsFor(r *Request) terms {
 	case r.Client.Bot == nil || !r.reads():
 		return p.workOutTerms(r)
 	}
-	slot := &p.recent[maphash.Comparable(seed, r.Client.Bot)%uint64(len(p.recent))]
+	slot := &p.recent[r.Client.Bot.Number()%uint(len(p.recent))]
 	known := slot.Load()
 	if known == nil || known.bot != r.Client.Bot {
 		known = &botTerms{r.Client.Bot, p.workOutTerms(r)}

@@ -37,6 +37,11 @@ type Traffic struct {
 	// latest is the step that was counted last, which starts at latestStart.
 	latest      *[4]uint64
 	latestStart int64
+	// recent spares most catalogued bots the look-up in known.
+	recent [64]struct {
+		bot   *bots.Bot
+		tally *tally
+	}
 }
 
 type botKey struct {
@@ -86,18 +91,7 @@ func (t *Traffic) Record(h *Hit) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	key := botKey{h.Label, h.Client.Purpose}
-	if h.Label == "" && h.Client.Purpose != bots.Human {
-		key.name = Other
-		own := func(k botKey) botKey { return botKey{strings.Clone(k.name), k.purpose} }
-		t.unknown.entry(botKey{h.Client.Name, h.Client.Purpose}, own).add(h)
-	}
-	counts := t.known[key]
-	if counts == nil {
-		counts = new(tally)
-		t.known[key] = counts
-	}
-	counts.add(h)
+	t.tallyOf(h).add(h)
 	if h.Verdict != enforce.Allowed {
 		own := func(r enforce.Reason) enforce.Reason {
 			return enforce.Reason{Kind: r.Kind, Pattern: strings.Clone(r.Pattern)}
@@ -110,6 +104,25 @@ func (t *Traffic) Record(h *Hit) {
 		t.latestStart = at / t.step * t.step
 	}
 	t.latest[h.Verdict]++
+}
+
+// tallyOf also counts a bot whose name is its own choice in the top list of those.
+func (t *Traffic) tallyOf(h *Hit) *tally {
+	recent := &t.recent[h.Client.Bot.Number()%uint(len(t.recent))]
+	if h.Client.Bot != nil && recent.bot == h.Client.Bot {
+		return recent.tally
+	}
+	key := botKey{h.Label, h.Client.Purpose}
+	if h.Label == "" && h.Client.Purpose != bots.Human {
+		key.name = Other
+		own := func(k botKey) botKey { return botKey{strings.Clone(k.name), k.purpose} }
+		t.unknown.entry(botKey{h.Client.Name, h.Client.Purpose}, own).add(h)
+	}
+	if recent.bot, recent.tally = h.Client.Bot, t.known[key]; recent.tally == nil {
+		recent.tally = new(tally)
+		t.known[key] = recent.tally
+	}
+	return recent.tally
 }
 
 func (c *tally) add(h *Hit) {

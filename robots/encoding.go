@@ -1,5 +1,7 @@
 package robots
 
+import "strings"
+
 // The classes of a byte in a URL.
 const (
 	slash      = 1 << iota
@@ -7,6 +9,8 @@ const (
 	question
 	reserved // stands for itself, and means something else when percent-encoded
 	unusual  // is always percent-encoded
+	percent  // is too, unless it starts an escape
+	abnormal // marks an escape that is not normal: malformed, in lower case, or of an unreserved byte
 )
 
 var classes = func() (table [256]uint8) {
@@ -23,8 +27,12 @@ var classes = func() (table [256]uint8) {
 	table['/'] |= slash | afterSlash
 	table['.'] |= afterSlash
 	table['?'] |= question
+	table['%'] = percent
 	return table
 }()
+
+// isUnreserved reports whether a byte is the same when it is percent-encoded.
+func isUnreserved(c byte) bool { return classes[c]&(reserved|unusual|percent) == 0 }
 
 // marksOf returns the classes of the bytes in s. It has afterSlash only if such a byte does follow a slash.
 func marksOf(s string) uint8 {
@@ -47,18 +55,38 @@ func marksOf(s string) uint8 {
 }
 
 // isLiteral reports whether every byte of s stands for itself.
-func isLiteral(s string) bool { return marksOf(s)&unusual == 0 }
+func isLiteral(s string) bool { return marksOf(s)&(unusual|percent) == 0 }
+
+// escapedIn returns the classes of the bytes that s has escapes for.
+func escapedIn(s string) (all uint8) {
+	isUpperHex := func(c byte) bool { return '0' <= c && c <= '9' || 'A' <= c && c <= 'F' }
+	for at := strings.IndexByte(s, '%'); at >= 0 && at < len(s); at++ {
+		if s[at] != '%' {
+			continue
+		}
+		if at+2 >= len(s) || !isUpperHex(s[at+1]) || !isUpperHex(s[at+2]) {
+			return abnormal
+		}
+		c := byte(hexValue(s[at+1])<<4 | hexValue(s[at+2]))
+		if isUnreserved(c) {
+			return abnormal
+		}
+		all, at = all|classes[c], at+2
+	}
+	return all
+}
 
 // normalize puts a target into the form that RFC 9309, section 2.2.2, compares.
-func normalize(target string) string {
-	if target == "" || target[0] != '/' {
+func normalize(target string) string { return normalizeMarked(target, marksOf(target)) }
+
+func normalizeMarked(target string, marks uint8) string {
+	if !strings.HasPrefix(target, "/") {
 		target = "/" + target
 	}
-	if isLiteral(target) {
-		return target
+	if marks&unusual != 0 || marks&percent != 0 && escapedIn(target)&abnormal != 0 {
+		target, _ = encode(target, false)
 	}
-	normal, _ := encode(target, false)
-	return normal
+	return target
 }
 
 // encode decodes escaped unreserved bytes, writes other escapes in upper case,
@@ -70,11 +98,11 @@ func encode(s string, isPattern bool) (normal string, length int) {
 	out, grown := buf[:0], 0
 	for i := 0; i < len(s); i++ {
 		c := s[i]
-		bare := classes[c]&unusual == 0 || isPattern && c == '*'
+		bare := classes[c]&(unusual|percent) == 0 || isPattern && c == '*'
 		switch {
 		case c == '%' && i+2 < len(s) && hexValue(s[i+1])|hexValue(s[i+2]) >= 0:
 			c = byte(hexValue(s[i+1])<<4 | hexValue(s[i+2]))
-			bare = classes[c]&(reserved|unusual) == 0
+			bare = isUnreserved(c)
 			i += 2
 		case c == '%' && isPattern && (i+2 >= len(s) || s[i+1] == '*' || s[i+2] == '*'):
 			bare = true // the start of any escape, as in /*%

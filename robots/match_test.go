@@ -86,10 +86,16 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+// slowTarget takes no shortcut for a target that is normal or clean already.
+func slowTarget(raw string) Target {
+	sent, _ := encode("/"+strings.TrimPrefix(raw, "/"), false)
+	return cleanTarget(sent)
+}
+
 func TestParseTargetEqualsTheLongWay(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		raw := joined("/", "/", "/a", ".", "?", "%2e", "%2F", "%3f", "%25", "%20", "%40", "%", "é", "*", "x=1").Draw(t, "target")
-		if got, want := ParseTarget(raw), cleanTarget(normalize(raw)); !reflect.DeepEqual(got, want) {
+		raw := joined("/", "/", "/a", ".", "?", "abcde/", "%2E", "%2F", "%3F", "%2f", "%C3", "%25", "%20", "%40", "%", "é", "*", "x=1").Draw(t, "target")
+		if got, want := ParseTarget(raw), slowTarget(raw); !reflect.DeepEqual(got, want) {
 			t.Fatalf("%q is %+v, want %+v", raw, got, want)
 		}
 	})
@@ -101,7 +107,7 @@ func FuzzTarget(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, raw string) {
 		target := ParseTarget(raw)
-		if slow := cleanTarget(normalize(raw)); !reflect.DeepEqual(target, slow) {
+		if slow := slowTarget(raw); !reflect.DeepEqual(target, slow) {
 			t.Errorf("%q is %+v, but the long way %+v", raw, target, slow)
 		}
 		path := target.Path()

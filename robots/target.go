@@ -32,29 +32,16 @@ const (
 
 // ParseTarget takes a path with its query, as it stands in a request line.
 func ParseTarget(raw string) Target {
-	sent := raw
 	marks := marksOf(raw)
-	if marks&unusual != 0 || !strings.HasPrefix(raw, "/") {
-		sent = normalize(raw)
-	} else if marks&(question|afterSlash) == 0 {
+	if marks&(unusual|percent|question|afterSlash) == 0 && strings.HasPrefix(raw, "/") {
 		return Target{sent: raw, pathEnd: len(raw)}
 	}
+	sent := normalizeMarked(raw, marks)
 	encoded, query, hasQuery := strings.Cut(sent, "?")
-	if hasQuery == (query != "") && isClean(encoded) {
-		return Target{sent: sent, pathEnd: len(encoded)}
+	if marks = marksOf(encoded); marks&afterSlash != 0 || marks&percent != 0 && escapedIn(encoded)&reserved != 0 || hasQuery && query == "" {
+		return cleanTarget(sent)
 	}
-	return cleanTarget(sent)
-}
-
-// isClean reports whether a normal path is certain to be its own clean spelling.
-func isClean(path string) bool {
-	marks := marksOf(path)
-	for rest := path; marks&unusual != 0 && len(rest) > 2; rest = rest[1:] {
-		if rest[0] == '%' && classes[byte(hexValue(rest[1])<<4|hexValue(rest[2]))]&unusual == 0 {
-			return false
-		}
-	}
-	return marks&afterSlash == 0
+	return Target{sent: sent, pathEnd: len(encoded)}
 }
 
 // cleanTarget works out the clean spelling of a normal target.
@@ -123,4 +110,3 @@ func RequestTarget(rawURL string) string {
 	}
 	return target
 }
-

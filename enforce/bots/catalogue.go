@@ -29,6 +29,15 @@ type Bot struct {
 
 	library bool // others build on it, so any other name in a User-Agent wins
 	word    bool // people's apps and browsers may send it too
+	number  uint32
+}
+
+// Number is the bot's place in its catalogue, from 1, for use as a hash. It is 0 for nil.
+func (b *Bot) Number() uint {
+	if b == nil {
+		return 0
+	}
+	return uint(b.number)
 }
 
 // Catalogue is an immutable set of bots, and the classifier that knows them.
@@ -53,6 +62,7 @@ var builtin = sync.OnceValue(func() *Catalogue {
 			panic(fmt.Sprintf("catalogue.txt: %q: %v", fields, err))
 		}
 		all = append(all, bot)
+		bot.number = uint32(len(all))
 	}
 	return newCatalogue(all)
 })
@@ -153,6 +163,7 @@ func (c *Catalogue) with(entries []Entry, choose func(e Entry, known *Bot) *Bot)
 		} else {
 			at[key] = len(all)
 			all = append(all, choose(e, nil))
+			all[at[key]].number = uint32(len(all))
 		}
 	}
 	return newCatalogue(all)
