@@ -67,8 +67,8 @@ func (g *Group) Noindex() []Rule { return slices.Concat(g.noindex...) }
 func (g *Group) Rules() []Rule {
 	var indexes []int
 	for _, t := range g.tries {
-		for _, n := range t.nodes {
-			indexes = append(indexes, n.prefix.index(), n.exact.index())
+		for _, e := range t.endings {
+			indexes = append(indexes, e.prefix.index(), e.exact.index())
 		}
 	}
 	slices.Sort(indexes)

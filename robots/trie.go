@@ -1,44 +1,52 @@
 package robots
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 	"sync"
 )
 
 // trie finds the patterns that match a target. It is a radix tree in which a
-// wildcard is an edge of its own. For /a/, /a/b$ and /a/*.pdf:
+// wildcard is an edge of its own. Any other edge is a byte, and a node's label
+// is the bytes that follow it. For /a/, /a/bcd$ and /a/*.pdf:
 //
-//	"/a/" ─┬─ "b"
-//	       └─ * ── ".pdf"
+//	"/a/" ─┬─ b ─ "cd"
+//	       └─ * ─ "" ─ . ─ "pdf"
 //
-// A search follows the one path of labels that the target spells. At a
-// wildcard it tries the labels below at each later offset, left to right. The
+// A search follows the one path that the target spells. At a
+// wildcard it tries the edges below at each later offset, left to right. The
 // first time that it reaches a wildcard is at the earliest possible offset,
 // which leaves the most to match, so each wildcard is scanned at most once.
 //
 // The zero trie matches nothing.
 type trie struct {
-	nodes     []node // the root is first, and siblings are adjacent
-	firsts    []byte // the first byte of each node's label
+	nodes     []node // the root is first, and siblings are adjacent, in order
+	endings   []ending
 	labels    string
 	wildcards []wildcard
-	wildBytes int // label bytes below wildcards: the factor in the time bound
+	wildBytes int // bytes below wildcards: the factor in the time bound
 }
 
+// node holds all that a step down needs, in half a cache line.
 type node struct {
+	edges    [2]uint64 // the set of bytes that lead to its children, which are ASCII
+	child    uint32
+	label    uint32 // offset in trie.labels
+	labelLen uint32
+	ending   uint32 // index in trie.endings, plus 1
+}
+
+// ending is what patterns do at the end of a label, other than go on to a child.
+type ending struct {
 	prefix, exact score  // of the pattern that ends here, without and with $
-	label         uint32 // offset in trie.labels
-	child         uint32
 	wildcard      uint32 // index in trie.wildcards, plus 1
-	labelLen      uint16
-	children      uint16
 }
 
 type wildcard struct {
-	starts [4]uint64 // the set of bytes that start a label below it
-	best   score     // of all patterns below it
-	node   uint32
+	best score // of all patterns below it
+	node uint32
+	only byte // the one edge below it, or 0 if there are several
 }
 
 // best returns the best of floor and the scores of the patterns that match.
@@ -69,7 +77,7 @@ func (t *trie) all(target string) (best score, others []score) {
 
 // rulesOut reports whether the target lacks the root's label, which all patterns start with.
 func (t *trie) rulesOut(target string) bool {
-	return len(t.nodes) == 0 || !strings.HasPrefix(target, t.labels[:t.nodes[0].labelLen])
+	return len(t.nodes) == 0 || !strings.HasPrefix(target, t.labelOf(&t.nodes[0]))
 }
 
 type search struct {
@@ -96,38 +104,41 @@ func (s *search) run() {
 func (s *search) walk(n *node, at int) {
 	t, target := s.trie, s.target
 	for n != nil {
-		// The caller has compared the first byte.
-		end := at + int(n.labelLen)
-		if end > len(target) || n.labelLen > 1 && target[at:end] != t.labels[n.label:n.label+uint32(n.labelLen)] {
-			return
+		// In a large trie most labels are empty, and the processor can go on before it knows.
+		if n.labelLen != 0 {
+			if !strings.HasPrefix(target[at:], t.labelOf(n)) {
+				return
+			}
+			at += int(n.labelLen)
 		}
-		at = end
-		s.note(n.prefix)
+		if n.ending != 0 {
+			s.reach(&t.endings[n.ending-1], at)
+		}
 		if at == len(target) {
-			s.note(n.exact)
 			return
 		}
-		if n.wildcard != 0 {
-			s.scan(n.wildcard-1, at)
-		}
-		n = t.childOf(n, target[at])
+		n, at = t.childOf(n, target[at]), at+1
 	}
 }
 
+func (t *trie) labelOf(n *node) string { return t.labels[n.label : n.label+n.labelLen] }
+
+func (s *search) reach(e *ending, at int) {
+	if s.note(e.prefix); at == len(s.target) {
+		s.note(e.exact)
+	} else if e.wildcard != 0 {
+		s.scan(e.wildcard-1, at)
+	}
+}
+
+func (n *node) has(c byte) bool { return n.edges[c>>6&1]>>(c&63)&1 != 0 }
+
 func (t *trie) childOf(n *node, c byte) *node {
-	firsts := t.firsts[n.child : n.child+uint32(n.children)]
-	// Large files number their paths, and a run of digits needs no search.
-	if len(firsts) > 4 {
-		if i := int(c - firsts[0]); i < len(firsts) && firsts[i] == c {
-			return &t.nodes[n.child+uint32(i)]
-		}
+	if !n.has(c) {
+		return nil
 	}
-	for i, first := range firsts {
-		if first == c {
-			return &t.nodes[n.child+uint32(i)]
-		}
-	}
-	return nil
+	before := bits.OnesCount64(n.edges[c>>6&1]&(1<<(c&63)-1)) + int(c>>6)*bits.OnesCount64(n.edges[0])
+	return &t.nodes[int(n.child)+before]
 }
 
 func (s *search) note(found score) {
@@ -155,15 +166,15 @@ func (s *search) scan(index uint32, at int) {
 	}
 	n := &t.nodes[w.node]
 	for ; at < len(target); at++ {
-		if n.children == 1 {
-			skip := strings.IndexByte(target[at:], t.firsts[n.child])
+		if w.only != 0 {
+			skip := strings.IndexByte(target[at:], w.only)
 			if skip < 0 {
 				return
 			}
 			at += skip
 		}
-		if c := target[at]; w.starts[c>>6]&(1<<(c&63)) != 0 {
-			if s.walk(t.childOf(n, c), at); s.isPast(w) {
+		if c := target[at]; n.has(c) {
+			if s.walk(t.childOf(n, c), at+1); s.isPast(w) {
 				return
 			}
 		}

@@ -1,13 +1,16 @@
 package robots
 
-import "strings"
+import (
+	"math/bits"
+	"strings"
+)
 
 func newTrie(entries []entry) trie {
 	if len(entries) == 0 {
 		return trie{}
 	}
 	size := len(entries) * 3 / 2
-	b := builder{trie: trie{nodes: make([]node, 0, size), firsts: make([]byte, 0, size)}, spare: make([]entry, len(entries))}
+	b := builder{trie: trie{nodes: make([]node, 0, size), endings: make([]ending, 0, len(entries))}, spare: make([]entry, len(entries))}
 	b.fill(b.reserve(1), entries, 0, sharedEnd(entries, 0), false)
 	b.labels = string(b.text)
 	return b.trie
@@ -22,7 +25,6 @@ type builder struct {
 func (b *builder) reserve(n int) uint32 {
 	at := len(b.nodes)
 	b.nodes = append(b.nodes, make([]node, n)...)
-	b.firsts = append(b.firsts, make([]byte, n)...)
 	return uint32(at)
 }
 
@@ -37,8 +39,8 @@ func sharedEnd(entries []entry, depth int) int {
 		for n < len(shared) && n < len(key) && key[n] == shared[n] {
 			n++
 		}
-		if shared = shared[:n]; n <= 1 && depth > 0 {
-			break // they are known to share their first byte
+		if shared = shared[:n]; n == 0 {
+			break
 		}
 	}
 	return depth + len(shared)
@@ -79,7 +81,8 @@ func (b *builder) group(entries []entry, at int) {
 // fill builds the node whose label is key[from:to] of all the entries,
 // and returns the best score among them.
 func (b *builder) fill(at uint32, entries []entry, from, to int, wild bool) score {
-	n := node{label: uint32(len(b.text)), labelLen: uint16(to - from)}
+	n := node{label: uint32(len(b.text)), labelLen: uint32(to - from)}
+	var ends ending
 	b.text = append(b.text, entries[0].key[from:to]...)
 	if wild {
 		b.wildBytes += to - from
@@ -87,18 +90,18 @@ func (b *builder) fill(at uint32, entries []entry, from, to int, wild bool) scor
 	b.group(entries, to)
 	for ; len(entries) > 0 && len(entries[0].key) == to; entries = entries[1:] {
 		if entries[0].anchored {
-			n.exact = max(n.exact, entries[0].score)
+			ends.exact = max(ends.exact, entries[0].score)
 		} else {
-			n.prefix = max(n.prefix, entries[0].score)
+			ends.prefix = max(ends.prefix, entries[0].score)
 		}
 	}
-	for i, e := range entries {
-		if c := e.key[to]; c != '*' && (i == 0 || c != entries[i-1].key[to]) {
-			n.children++
+	for _, e := range entries {
+		if c := e.key[to]; c != '*' {
+			n.edges[c>>6] |= 1 << (c & 63)
 		}
 	}
-	n.child = b.reserve(int(n.children))
-	best, child := max(n.prefix, n.exact), n.child
+	n.child = b.reserve(bits.OnesCount64(n.edges[0]) + bits.OnesCount64(n.edges[1]))
+	best, child := max(ends.prefix, ends.exact), n.child
 	for len(entries) > 0 {
 		c, end := entries[0].key[to], 1
 		for end < len(entries) && entries[end].key[to] == c {
@@ -107,13 +110,19 @@ func (b *builder) fill(at uint32, entries []entry, from, to int, wild bool) scor
 		if c == '*' {
 			w := b.fillWildcard(entries[:end], to+1)
 			b.wildcards = append(b.wildcards, w)
-			n.wildcard, best = uint32(len(b.wildcards)), max(best, w.best)
+			ends.wildcard, best = uint32(len(b.wildcards)), max(best, w.best)
 		} else {
-			b.firsts[child] = c
-			best = max(best, b.fill(child, entries[:end], to, sharedEnd(entries[:end], to), wild))
+			if wild {
+				b.wildBytes++
+			}
+			best = max(best, b.fill(child, entries[:end], to+1, sharedEnd(entries[:end], to+1), wild))
 			child++
 		}
 		entries = entries[end:]
+	}
+	if ends != (ending{}) {
+		b.endings = append(b.endings, ends)
+		n.ending = uint32(len(b.endings))
 	}
 	b.nodes[at] = n
 	return best
@@ -122,8 +131,9 @@ func (b *builder) fill(at uint32, entries []entry, from, to int, wild bool) scor
 func (b *builder) fillWildcard(entries []entry, depth int) wildcard {
 	w := wildcard{node: b.reserve(1)}
 	w.best = b.fill(w.node, entries, depth, depth, true)
-	for _, e := range entries {
-		w.starts[e.key[depth]>>6] |= 1 << (e.key[depth] & 63)
+	// They are in order now.
+	if c := entries[0].key[depth]; c == entries[len(entries)-1].key[depth] {
+		w.only = c
 	}
 	return w
 }
