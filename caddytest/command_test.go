@@ -94,7 +94,7 @@ func TestReplayAgreesWithMetrics(t *testing.T) {
 		config: "log {\noutput file access.log\n}\nrobots {\ndeny GPTBot Okapi\ncrawl_delay 1h\ntrap /maze/\nverify block\nexempt /open\n}" + proxyToApp,
 	})
 	sent := 0
-	for _, path := range []string{"/", "/a", "//a", "/robots.txt", "/open", "/b", "/c", "/d", "/e", "/f", "/maze/1", "/g"} {
+	for _, path := range []string{"/", "/a", "//a", "x:/a", "http://localhost/#/../a", "/robots.txt", "/open", "/b", "/c", "/d", "/e", "/f", "/maze/1", "/g"} {
 		for i, ua := range []string{chrome, google, google, "Okapi/1", unknown, "OtherBot/1", "curl/8", ""} {
 			s.send(request{ua: ua, path: path, send: from([]string{"198.51.100.", "203.0.113."}[i%2] + strconv.Itoa(i+1))})
 			sent++
@@ -106,18 +106,14 @@ func TestReplayAgreesWithMetrics(t *testing.T) {
 	if strings.Contains(metrics, "ZebraBot") {
 		t.Error("a client's own name is a label")
 	}
-	counted := map[string]float64{}
-	for _, match := range regexp.MustCompile(`caddy_robots_requests_total\{.*verdict="(\w+)"} (\d+)`).FindAllStringSubmatch(metrics, -1) {
-		n, _ := strconv.ParseFloat(match[2], 64)
-		counted[match[1]] += n
-		counted["requests"] += n
-	}
+	verdicts := counted(metrics, "verdict")
+	verdicts["requests"] = sent
 	stdout, _, _ := s.cli("", "robots", "replay", "--config", "Caddyfile", "--json", "access.log")
 	replayed := decode[map[string]any](t, stdout)
 	for _, key := range []string{"requests", "allowed", "disallowed", "throttled", "banned"} {
-		if replayed[key] != counted[key] || counted[key] == 0 {
-			t.Errorf("%s: %v in the replay, %v in the metrics", key, replayed[key], counted[key])
+		if replayed[key] != float64(verdicts[key]) || verdicts[key] == 0 {
+			t.Errorf("%s: %v in the replay, %v in the metrics", key, replayed[key], verdicts[key])
 		}
 	}
-	s.invoke(invocation{"replay -c Caddyfile", s.read("access.log") + "junk\n", 0, []string{"96 requests", "line 97", "Disallow: /a", "ZebraBot (crawler)"}})
+	s.invoke(invocation{"replay -c Caddyfile", s.read("access.log") + "junk\n", 0, []string{"112 requests", "line 113", "Disallow: /a", "ZebraBot (crawler)"}})
 }

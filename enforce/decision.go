@@ -2,8 +2,6 @@ package enforce
 
 import (
 	"net/http"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
@@ -55,10 +53,8 @@ func (v Verdict) MarshalText() ([]byte, error) { return []byte(v.String()), nil 
 
 // ParseVerdict reads a verdict's name.
 func ParseVerdict(word string) (Verdict, error) {
-	if i := slices.Index(verdictNames, strings.ToLower(word)); i >= 0 {
-		return Verdict(i), nil
-	}
-	return Allowed, spell.Unknown("verdict", word, verdictNames)
+	i, err := spell.Index("verdict", word, verdictNames)
+	return Verdict(max(i, 0)), err
 }
 
 // Reason is the rule that decided, in two parts so that it costs nothing until it is read.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"net/url"
 	"strings"
 	"time"
 
@@ -112,12 +113,8 @@ func (r *Replay) decide(e *entry) error {
 	if e.start.After(r.now) {
 		r.now = e.start
 	}
-	target := e.target
-	if !strings.HasPrefix(target, "/") {
-		target = robots.RequestTarget(target)
-	}
 	request := enforce.Request{
-		Method: e.method, Host: e.host, UserAgent: e.userAgent, Target: robots.ParseTarget(target),
+		Method: e.method, Host: e.host, UserAgent: e.userAgent, Target: robots.ParseTarget(originForm(e.target)),
 		Client: p.Catalogue().Recall(e.userAgent), Identity: e.identity, Address: e.address, Header: e.header, Time: r.now,
 	}
 	if e.identity == identity.Verified {
@@ -128,6 +125,16 @@ func (r *Replay) decide(e *entry) error {
 	d := p.Decide(&request, &r.state)
 	r.traffic.Record(&Hit{&d, p.Label(d.Client), request.Target.Path(), e.logged, e.bytes})
 	return nil
+}
+
+// originForm reads a request line's target as net/http does for the handler.
+func originForm(target string) string {
+	if !strings.HasPrefix(target, "/") {
+		if u, err := url.ParseRequestURI(target); err == nil {
+			return u.RequestURI()
+		}
+	}
+	return target
 }
 
 // Report sums up the logs that were read.

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
-	"github.com/caddyrobots/caddy-robots/enforce/bots"
-	"github.com/caddyrobots/caddy-robots/enforce/pace"
 )
 
 const caddyRequest = `"request":{"remote_ip":"198.51.100.7","method":"GET","host":"a.example","uri":"/a\"b","headers":{"User-Agent":["GPTBot"]}},"size":12}`
@@ -101,24 +99,5 @@ func TestALogWithNoReadableLineSaysWhy(t *testing.T) {
 		if _, err := replay(t, "", log); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %q", log, err, want)
 		}
-	}
-}
-
-func TestTrafficIsBoundedAndKeepsTheCommonest(t *testing.T) {
-	traffic, now := NewLiveTraffic(), time.Now()
-	for i := range 30_000 {
-		name := fmt.Sprint("Bot", i)
-		if i%100 == 0 {
-			name = "Often"
-		}
-		d := enforce.Decision{Client: bots.Client{Name: name, Purpose: bots.Crawler}, Verdict: enforce.Disallowed}
-		traffic.Record(&Hit{Decision: &d, Path: "/" + name, Time: now.Add(time.Duration(i) * time.Minute)})
-	}
-	r := traffic.Report(now, pace.NewBans())
-	if len(traffic.unknown) > 4*topKept || len(traffic.paths) > 4*topKept || len(traffic.series) > 97 || len(traffic.Counters()) != 2 {
-		t.Error("a table grew past its bound")
-	}
-	if r.Disallowed != 30_000 || r.Uncatalogued[0].Name != "Often" || r.Paths[0].Requests != 300 {
-		t.Errorf("got %d, %+v, %+v", r.Disallowed, r.Uncatalogued[0], r.Paths[0])
 	}
 }

@@ -44,10 +44,8 @@ func (p Purpose) Crawls() bool { return Search <= p && p <= Crawler }
 
 // ParsePurpose reads the purpose of a bot, in any letter case. No bot is "human".
 func ParsePurpose(word string) (Purpose, error) {
-	if i := slices.Index(purposeNames, strings.ToLower(word)); i > 0 {
-		return Purpose(i), nil
-	}
-	return Human, spell.Unknown("purpose", word, purposeNames[1:])
+	i, err := spell.Index("purpose", word, purposeNames[1:])
+	return Purpose(i + 1), err
 }
 
 // Purposes is a set of purposes.

@@ -6,12 +6,7 @@
 // needs a definite no from every way of checking, and any doubt is [Unverified].
 package identity
 
-import (
-	"slices"
-	"strings"
-
-	"github.com/caddyrobots/caddy-robots/internal/spell"
-)
+import "github.com/caddyrobots/caddy-robots/internal/spell"
 
 // Identity is the outcome of a check.
 type Identity uint8
@@ -34,10 +29,8 @@ func (id Identity) MarshalText() ([]byte, error) { return []byte(id.String()), n
 
 // Parse reads an identity's name.
 func Parse(word string) (Identity, error) {
-	if i := slices.Index(names, strings.ToLower(word)); i > 0 {
-		return Identity(i), nil
-	}
-	return Unchecked, spell.Unknown("identity", word, names[1:])
+	i, err := spell.Index("identity", word, names[1:])
+	return Identity(i + 1), err
 }
 
 // either combines the outcomes of two ways to check. Unchecked is no way.

@@ -3,6 +3,7 @@ package spell
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agnivade/levenshtein"
@@ -25,6 +26,15 @@ func Nearest(word string, known []string) string {
 		}
 	}
 	return nearest
+}
+
+// Index returns where a word stands, in any letter case, among known ones in
+// lower case. If it is not there, the error is that of [Unknown].
+func Index(what, word string, known []string) (int, error) {
+	if i := slices.Index(known, strings.ToLower(word)); i >= 0 {
+		return i, nil
+	}
+	return -1, Unknown(what, word, known)
 }
 
 // Unknown returns the error for a word that is not among the known ones. It
