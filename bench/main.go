@@ -17,8 +17,8 @@ import (
 	"sync"
 )
 
-// rounds is how often each contender runs. They take turns, and the median counts.
-const rounds = 5
+// rounds is how often each contender of the present part runs. They take turns, and the median counts.
+var rounds int
 
 var scratch string
 
@@ -33,10 +33,15 @@ func main() {
 		childEnv = append(childEnv, name+"="+value)
 	}
 	for _, part := range []struct {
-		name string
-		run  func()
-	}{{"library", library}, {"handler", handler}, {"running", running}, {"http", overHTTP}, {"memory", memory}, {"commands", commands}, {"cluster", cluster}} {
+		name   string
+		run    func()
+		rounds int
+	}{
+		{"library", library, 15}, {"handler", handler, 21}, {"running", running, 11}, {"http", overHTTP, 15},
+		{"memory", memory, 1}, {"commands", commands, 5}, {"cluster", cluster, 1},
+	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
+			rounds = part.rounds
 			part.run()
 		}
 	}

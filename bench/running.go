@@ -10,9 +10,12 @@ func running() {
 	}
 	all := scenarios()
 	bare, idle := launch(stockCaddy(), "", onPort("respond ok"), "GOMAXPROCS=1"), timed("stopwatch idle\n", "respond ok")
+	header := timed("header X-Robots-Tag noindex\n", "respond ok")
 	defer bare.stop()
 	defer idle.stop()
-	contenders, titles := []func() float64{bare.cpuPerRequest(all[0]), idle.lap(all[0])}, []string{}
+	defer header.stop()
+	contenders := []func() float64{bare.cpuPerRequest(all[0]), idle.lap(all[0]), header.lap(all[0])}
+	titles := []string{"for comparison, Caddy's `header` setting one field"}
 	for _, s := range all {
 		// The stopwatch stops only for a request that goes on.
 		if s.status == 200 && s.path != "/robots.txt" && !strings.HasPrefix(s.title, "the same, with") {
