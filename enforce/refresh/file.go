@@ -1,7 +1,9 @@
 package refresh
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"time"
 )
@@ -48,6 +50,10 @@ func (s *Source[T]) followFile() {
 			err := s.ReadFile()
 			s.report(err)
 			read, failing = info, err != nil
+			// Bad content stays bad, but a new owner or a mount that is back does not show in the version.
+			if _, unread := errors.AsType[*fs.PathError](err); unread {
+				read = nil
+			}
 		case !failing:
 			s.confirm()
 		}
