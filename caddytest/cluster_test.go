@@ -6,6 +6,8 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"fmt"
+	"io"
+	"net"
 	"net/http/httptest"
 	"os"
 	"os/exec"
@@ -99,6 +101,33 @@ func TestThreeNodesShareOneBudgetAndOneBanList(t *testing.T) {
 }
 
 // The key and the record are the stored format, which later versions must go on reading.
+func TestARedisThatIsAlwaysSlowIsReported(t *testing.T) {
+	t.Parallel()
+	addr := freeAddr()
+	startRedis(t, addr)
+	relay, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer relay.Close()
+	go func() {
+		for near, err := relay.Accept(); err == nil; near, err = relay.Accept() {
+			if far, err := net.Dial("tcp", addr); err == nil {
+				go io.Copy(far, near)             //nolint:errcheck // it ends with the processes
+				go io.Copy(slowWriter{near}, far) //nolint:errcheck // likewise
+			}
+		}
+	}()
+	s := node(t, "redis://:s3cret@"+relay.Addr().String())
+	eventually(t, "the delay is logged", func() bool { return strings.Contains(s.log(), "a request waits only 25ms") })
+	s.expect(request{ua: claude, path: "/", times: 3}, request{ua: claude, path: "/", status: 429})
+}
+
+type slowWriter struct{ io.Writer }
+
+func (w slowWriter) Write(p []byte) (int, error) {
+	time.Sleep(40 * time.Millisecond)
+	return w.Writer.Write(p)
+}
+
 func TestRedisOverTLSAndItsFormat(t *testing.T) {
 	t.Parallel()
 	donor := httptest.NewTLSServer(nil) // for its certificate

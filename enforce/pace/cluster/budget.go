@@ -67,8 +67,16 @@ func (n *Node) probe(ctx context.Context) error {
 		return err
 	}
 	n.checked.Store(time.Now().UnixNano())
-	if time.Since(start) < requestTimeout {
+	if took := time.Since(start); took < requestTimeout {
 		n.answering.Store(true)
+		if n.slowProbes >= tooSlowAfter {
+			n.report(nil)
+		}
+		n.slowProbes = 0
+	} else if n.slowProbes++; n.slowProbes >= tooSlowAfter {
+		if n.failures.Add(1); n.slowProbes == tooSlowAfter {
+			n.report(fmt.Errorf("it takes %s to answer, and a request waits only %s; bans are still shared", took.Round(time.Millisecond), requestTimeout))
+		}
 	}
 	return nil
 }

@@ -24,6 +24,8 @@ const (
 	requestTimeout    = 25 * time.Millisecond
 	backgroundTimeout = 2 * time.Second
 	heartbeat         = 250 * time.Millisecond
+	// tooSlowAfter is how many slow heartbeats in a row are an outage.
+	tooSlowAfter = 8
 )
 
 // Node is one process's membership of a cluster. It is a [pace.Limiter].
@@ -34,11 +36,12 @@ type Node struct {
 	bans    *pace.Bans
 	report  func(error)
 
-	answering atomic.Bool // Redis is fit to be asked on a request's time
-	outbox    chan pace.Ban
-	overflow  atomic.Bool // the outbox dropped a ban
-	checked   atomic.Int64
-	failures  atomic.Uint64
+	answering  atomic.Bool // Redis is fit to be asked on a request's time
+	outbox     chan pace.Ban
+	overflow   atomic.Bool // the outbox dropped a ban
+	checked    atomic.Int64
+	failures   atomic.Uint64
+	slowProbes int // in a row
 
 	join    sync.Once
 	cancel  context.CancelFunc
