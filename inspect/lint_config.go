@@ -40,15 +40,16 @@ func lintConfig(p *enforce.Policy) (found []robots.Problem) {
 	var start *robots.File
 	for _, g := range config.Groups {
 		patterns = append(patterns, slices.Concat(g.Allow, g.Disallow)...)
-		// An empty group is there to allow everything.
-		if name := g.Who[0]; len(g.Disallow) > 0 || g.CrawlDelay > 0 {
-			if start == nil {
-				start = robots.Parse(p.Start())
-			}
-			if lost := droppedRule(start.Group(name), p.File().Named(name)); lost != "" && p.File().Named(name) != nil {
-				advise(name, "repeat in the group the rules that it should keep, or use rate to slow a bot",
-					"the Caddyfile's group for %s replaces its rules in the starting file, so it may now crawl %.60q", name, lost)
-			}
+		// A group that is empty, or only allows "/", is there to allow everything.
+		if len(g.Disallow) == 0 && g.CrawlDelay == 0 && (len(g.Allow) == 0 || slices.Contains(g.Allow, "/")) {
+			continue
+		}
+		if start == nil {
+			start = robots.Parse(p.Start())
+		}
+		if name, lost := lostToGroup(p, start, g.Who); lost != "" {
+			advise(name, "repeat in the group the rules that it should keep, or use rate to slow a bot",
+				"the Caddyfile's group for %s replaces its rules in the starting file, so it may now crawl %.60q", name, lost)
 		}
 	}
 	for _, r := range config.Tags {
@@ -60,6 +61,28 @@ func lintConfig(p *enforce.Policy) (found []robots.Problem) {
 		}
 	}
 	return found
+}
+
+// lostToGroup returns one of a group's names, and a pattern that the starting file alone disallows it.
+func lostToGroup(p *enforce.Policy, start *robots.File, who []string) (name, pattern string) {
+	tried := map[*robots.Group]bool{}
+	for _, word := range who {
+		names := []string{word}
+		if set, err := bots.ParsePurposes(word); err == nil {
+			names = p.Catalogue().NamesFor(set)
+		}
+		for _, name := range names {
+			before, after := start.Group(name), p.File().Named(name)
+			if after == nil || tried[before] || !after.Match("/").Allowed {
+				continue
+			}
+			tried[before] = true
+			if lost := droppedRule(before, after); lost != "" {
+				return name, lost
+			}
+		}
+	}
+	return "", ""
 }
 
 func likelyName(word string, known []string) string {

@@ -109,3 +109,20 @@ func TestLintAdvisesOnTheConfig(t *testing.T) {
 		}
 	}
 }
+
+func TestLintNoticesWhatAGroupOpens(t *testing.T) {
+	for name, c := range map[string]struct {
+		group enforce.Group
+		opens bool
+	}{
+		"a purpose":     {enforce.Group{Who: []string{"seo"}, Rules: enforce.Rules{CrawlDelay: 1e9}}, true},
+		"a second name": {enforce.Group{Who: []string{"GPTBot", "AhrefsBot"}, Rules: enforce.Rules{Allow: []string{"/private/a"}}}, true},
+		"on purpose":    {enforce.Group{Who: []string{"seo"}, Rules: enforce.Rules{Allow: []string{"/"}}}, false},
+		"repeated":      {enforce.Group{Who: []string{"seo"}, Rules: enforce.Rules{Disallow: []string{"/private/"}}}, false},
+	} {
+		config := enforce.Config{Deny: []string{"GPTBot"}, Groups: []enforce.Group{c.group}}
+		if got := summary(Lint(policy(t, config, "User-agent: *\nDisallow: /private/\n"), "f")); strings.Contains(got, `may now crawl "/private/"`) != c.opens {
+			t.Errorf("%s:\n%s", name, got)
+		}
+	}
+}
