@@ -36,6 +36,8 @@ type App struct {
 	events *caddyevents.App
 	held   []string // keys in the pool
 	lease  *refresh.Lease
+	// verifierLease holds feeds and keys, which stop with the last configuration that verifies.
+	verifierLease *refresh.Lease
 	// readOnly keeps a command from writing to the server's storage.
 	readOnly bool
 
@@ -55,6 +57,8 @@ type App struct {
 	sources  []source // to start with the app
 	// hasMatchers is set if any route has a bot matcher.
 	hasMatchers bool
+	// verifies is set if any handler or matcher checks identities.
+	verifies bool
 
 	mu sync.Mutex // is held to add to policies, and while the catalogue changes
 }
@@ -90,12 +94,13 @@ func (a *App) Provision(ctx caddy.Context) error {
 	a.servers, a.policies = map[*caddyhttp.Server]*server{}, map[string]*policies{}
 	a.lasting = hold(a, "state", newLasting)
 	a.hosts = newHostTable(a.runningHosts.Load())
-	a.lease = a.registry.Lease(refresh.Env{Client: a.client, Storage: appStorage{a}, Now: time.Now, Report: a.reportSource})
+	env := refresh.Env{Client: a.client, Storage: appStorage{a}, Now: time.Now, Report: a.reportSource}
+	a.lease, a.verifierLease = a.registry.Lease(env), a.registry.Lease(env)
 
 	if err := a.provisionCatalogue(); err != nil {
 		return err
 	}
-	if a.verifier, err = identity.NewVerifier(a.lease, a.holdDNS(), a.Ranges, a.Signers); err != nil {
+	if a.verifier, err = identity.NewVerifier(a.verifierLease, a.holdDNS(), a.Ranges, a.Signers); err != nil {
 		return err
 	}
 	a.state = enforce.State{Limiter: a.budgets, Bans: a.bans}
@@ -117,6 +122,9 @@ func (a *App) Start() error {
 	for _, s := range a.sources {
 		s.Start()
 	}
+	if !a.verifies {
+		a.verifierLease.Close()
+	}
 	if a.cluster != nil {
 		a.cluster.Join()
 	}
@@ -130,6 +138,7 @@ func (*App) Stop() error { return nil }
 func (a *App) Cleanup() error {
 	if a.lease != nil {
 		a.lease.Close()
+		a.verifierLease.Close()
 	}
 	return a.release()
 }

@@ -1,7 +1,6 @@
 package caddyrobots
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -54,7 +53,11 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	if d.NextArg() {
 		return d.Errf("robots takes no argument such as %q: put its options into a { } block", d.Val())
 	}
+	inSite := singleOptions{}
 	for nesting := d.Nesting(); d.NextBlock(nesting); {
+		if err := inSite.note(d); err != nil {
+			return err
+		}
 		if _, isGlobal := globalOptions[d.Val()]; isGlobal {
 			return d.Errf("%s belongs in the robots block of the global options, not in a site's", d.Val())
 		}
@@ -65,15 +68,33 @@ func (h *Handler) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 		if name == "from" && h.File != "" {
 			h.DeclaredAt = fmt.Sprintf("%s:%d", d.File(), d.Line())
 		}
+		inGroup := singleOptions{}
 		for nesting := d.Nesting(); d.NextBlock(nesting); {
 			if name != "group" {
 				return d.Errf("%s takes no block", name)
+			}
+			if err := inGroup.note(d); err != nil {
+				return err
 			}
 			check := func(r *enforce.Rules) error { return (&enforce.Config{Rules: *r}).Validate() }
 			if _, err := parseOption(d, ruleOptions, &h.Groups[len(h.Groups)-1].Rules, check); err != nil {
 				return err
 			}
 		}
+	}
+	return nil
+}
+
+// singleOptions holds where a block had the options that a second line would silently replace.
+type singleOptions map[string]string
+
+func (seen singleOptions) note(d *caddyfile.Dispenser) error {
+	name := d.Val()
+	if first := seen[name]; first != "" {
+		return d.Errf("a block has one %s, and the first is at %s", name, first)
+	}
+	if slices.Contains([]string{"from", "action", "verify", "crawl_delay"}, name) {
+		seen[name] = fmt.Sprintf("%s:%d", d.File(), d.Line())
 	}
 	return nil
 }
@@ -137,9 +158,6 @@ func tagOption(directive string) option[Handler] {
 }
 
 func parseFrom(h *Handler, args []string) error {
-	if h.From != "" {
-		return errors.New("a site has one starting file, and this is the second from")
-	}
 	h.From, h.File = args[0], optional(args, 1)
 	return checkFrom(h.From, h.File)
 }

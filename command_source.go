@@ -1,8 +1,6 @@
 package caddyrobots
 
 import (
-	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,8 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/caddyserver/caddy/v2"
-	caddycmd "github.com/caddyserver/caddy/v2/cmd"
 	"github.com/spf13/cobra"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
@@ -143,79 +139,4 @@ func (f *policyFlags) catalogue() (*bots.Catalogue, error) {
 		return nil, err
 	}
 	return f.app.catalogue.Load(), nil
-}
-
-const quietLogs = `{"logs": {"default": {"level": "FATAL"}}}`
-
-// loadConfig provisions the config without starting it, so that a site's own
-// robots.txt is fetched through its routes, as the server would.
-func (f *policyFlags) loadConfig() error {
-	if f.app != nil {
-		return nil
-	}
-	if _, err := provision(map[string]any{}); err != nil {
-		return err
-	}
-	data, _, _, err := caddycmd.LoadConfig(f.config, f.adapter)
-	if err != nil {
-		return err
-	}
-	var config map[string]any
-	decoder := json.NewDecoder(strings.NewReader(string(caddy.RemoveMetaFields(data))))
-	decoder.UseNumber()
-	if err := decoder.Decode(&config); err != nil {
-		return fmt.Errorf("%s: %w", f.config, err)
-	}
-	// Nothing may make a certificate, run a hook or need Redis's password.
-	apps := object(config, "apps")
-	delete(object(apps, appName), "redis")
-	for _, name := range []string{"tls", "pki", "events"} {
-		delete(apps, name)
-	}
-	servers := object(object(apps, "http"), "servers")
-	for name := range servers {
-		object(object(servers, name), "automatic_https")["disable_certificates"] = true
-	}
-	ctx, err := provision(config)
-	if err != nil {
-		return err
-	}
-	if f.app, err = loadApp(ctx); err != nil {
-		return err
-	}
-	f.sites, f.app.readOnly = sitesOf(ctx), true
-	patience, cancel := context.WithTimeout(context.Background(), 10*time.Second)
-	defer cancel()
-	for _, s := range f.app.sources {
-		s.Start()
-		select {
-		case <-s.Tried():
-		case <-patience.Done():
-		}
-	}
-	return nil
-}
-
-// provision also silences Caddy's log, which would mix with the command's output.
-func provision(config map[string]any) (caddy.Context, error) {
-	config["logging"] = json.RawMessage(quietLogs)
-	data, err := json.Marshal(config)
-	var parsed caddy.Config
-	if err == nil {
-		err = caddy.StrictUnmarshalJSON(data, &parsed)
-	}
-	if err != nil {
-		return caddy.Context{}, err
-	}
-	return caddy.ProvisionContext(&parsed)
-}
-
-// object returns a member of a JSON object, and adds it if it is missing.
-func object(parent map[string]any, key string) map[string]any {
-	child, ok := parent[key].(map[string]any)
-	if !ok {
-		child = map[string]any{}
-		parent[key] = child
-	}
-	return child
 }

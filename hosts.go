@@ -1,6 +1,7 @@
 package caddyrobots
 
 import (
+	"errors"
 	"net/http"
 	"sync"
 	"sync/atomic"
@@ -27,7 +28,7 @@ const (
 	served      answer = iota
 	unavailable        // the site has not answered yet
 	redirected         // to another host or scheme
-	tooLarge           // the site answers for itself
+	tooLarge
 )
 
 // start is the state of a starting file.
@@ -39,6 +40,8 @@ type start struct {
 	status   int
 	location string
 	shared   bool // another host has the same policy
+	// unseen is set if the site may have a file for its visitors that the fetch cannot get.
+	unseen bool
 }
 
 // host is one origin's copy of its robots.txt.
@@ -56,6 +59,7 @@ type host struct {
 	fetching chan struct{} // closed when the fetch ends
 	patience time.Time     // until when requests may wait for it
 	backoff  time.Duration
+	failing  time.Time // since when, or zero
 }
 
 var processStart = time.Now()
@@ -152,6 +156,20 @@ func (e *host) renew(r *http.Request, outer *visit) (done <-chan struct{}, patie
 	return e.fetching, time.Until(e.patience)
 }
 
+// isStuck notes the outcome of a fetch, and reports whether there is little hope for the next.
+func (e *host) isStuck(err error) bool {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if err == nil {
+		e.failing = time.Time{}
+		return false
+	}
+	if e.failing.IsZero() {
+		e.failing = time.Now()
+	}
+	return errors.Is(err, errTurnedAway) || errors.Is(err, errEncoded) || time.Since(e.failing) >= longestRetry
+}
+
 // settle takes in the outcome of a fetch.
 func (e *host) settle(reply siteReply, err error) {
 	s := e.start.Load()
@@ -162,6 +180,13 @@ func (e *host) settle(reply siteReply, err error) {
 	keep := err != nil || hasCopy && (reply.answer == tooLarge || reply.answer == served && reply.text == s.policy.Start())
 	if !keep {
 		s = e.withText(start{answer: reply.answer, status: reply.status, location: reply.location}, reply.text)
+	}
+	s = new(*s)
+	if stuck := e.isStuck(err); err == nil {
+		s.unseen = reply.forbidden || s.answer == tooLarge
+	} else if stuck && s.answer == unavailable {
+		// A lasting 503 would stop Google. A site that is really down says so itself.
+		s.unseen = true
 	}
 	e.handler.fetches.note(e, reply, err)
 	e.start.Store(s)

@@ -104,6 +104,7 @@ func (m *MatchBot) Provision(ctx caddy.Context) (err error) {
 	if m.app.hasMatchers = true; len(m.identities) == 0 {
 		return nil
 	}
+	m.app.verifies = true
 	for _, caddyServer := range serversMatchingIdentity(ctx) {
 		s := m.app.server(caddyServer)
 		s.matchesIdentity = true

@@ -11,6 +11,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/refresh"
 	"github.com/caddyrobots/caddy-robots/internal/spell"
 )
 
@@ -85,7 +86,7 @@ func (h *Handler) provision(ctx caddy.Context) (err error) {
 		err = h.server.requireStrictProxies("trap")
 	}
 	if h.Verify != "" {
-		err = h.server.requireStrictProxies("verify")
+		h.app.verifies, err = true, h.server.requireStrictProxies("verify")
 	}
 	if err != nil {
 		return err
@@ -106,6 +107,8 @@ func checkFrom(from, file string) error {
 		return spell.Unknown("starting file", from, []string{fromSite, fromFile, fromNone})
 	case (from == fromFile) != (file != ""):
 		return errors.New(`"from file" needs a path, and only that takes one`)
+	case refresh.IsURL(file):
+		return errors.New(`"from file" takes a path, not a URL: for another server's file, proxy /robots.txt to it and start "from site"`)
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/robots"
@@ -52,17 +53,20 @@ func (*recorder) SetReadDeadline(time.Time) error  { return nil }
 func (*recorder) SetWriteDeadline(time.Time) error { return nil }
 func (*recorder) EnableFullDuplex() error          { return nil }
 
+var errEncoded = errors.New("the answer has an encoding that was not asked for")
+
 func (w *recorder) reply() (siteReply, error) {
 	var body io.Reader = &w.body
 	// Object stores send what was uploaded, whatever the client accepts.
-	switch encoding := w.header.Get("Content-Encoding"); encoding {
-	case "gzip":
+	switch encoding := strings.ToLower(w.header.Get("Content-Encoding")); {
+	case w.body.Len() == 0:
+	case encoding == "gzip", encoding == "x-gzip":
 		var err error
 		if body, err = gzip.NewReader(body); err != nil {
 			return siteReply{}, err
 		}
-	case "br", "zstd", "deflate":
-		return siteReply{}, fmt.Errorf("the answer is encoded with %s, though none was asked for", encoding)
+	case encoding == "br", encoding == "zstd", encoding == "deflate":
+		return siteReply{}, fmt.Errorf("%w: %s", errEncoded, encoding)
 	}
 	text, err := robots.Read(body)
 	switch {

@@ -1,58 +1,18 @@
 package caddyrobots
 
 import (
-	"crypto/sha256"
-	"fmt"
 	"io"
 	"net/http"
 	"reflect"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
-	"github.com/caddyrobots/caddy-robots/enforce/identity"
 )
 
 const plainText = "text/plain; charset=utf-8"
-
-// document is the robots.txt of one origin.
-type document struct{ scheme, host, text, etag string }
-
-func serveRobots(w http.ResponseWriter, r *request, s *start) error {
-	switch s.answer {
-	case unavailable:
-		w.Header().Set("Retry-After", "60")
-		return writeUncached(w, http.StatusServiceUnavailable, "The site's robots.txt is unavailable.\n")
-	case redirected:
-		w.Header().Set("Location", s.location)
-		w.WriteHeader(s.status)
-		return nil
-	default:
-	}
-	doc, scheme := s.policy.document.Load(), r.scheme()
-	if doc == nil || doc.host != r.Host || doc.scheme != scheme {
-		text := s.policy.Served(scheme + "://" + identity.Authority(scheme, r.Host))
-		if doc != nil && doc.text == text {
-			doc = &document{scheme, r.Host, text, doc.etag}
-		} else {
-			doc = &document{scheme, r.Host, text, fmt.Sprintf(`"%.12x"`, sha256.Sum256([]byte(text)))}
-		}
-		s.policy.document.Store(doc)
-	}
-	h := w.Header()
-	h["Content-Type"], h["Etag"] = []string{plainText}, []string{doc.etag}
-	// ServeContent sends even a small body in several writes, which doubles its cost.
-	if r.Method == http.MethodGet && len(r.Header["If-None-Match"])+len(r.Header["If-Match"])+len(r.Header["Range"]) == 0 {
-		h["Content-Length"] = []string{strconv.Itoa(len(doc.text))}
-		_, _ = io.WriteString(w, doc.text)
-		return nil
-	}
-	http.ServeContent(w, r.Request, "", time.Time{}, strings.NewReader(doc.text))
-	return nil
-}
 
 func (h *Handler) refuse(w http.ResponseWriter, r *request, d *enforce.Decision) error {
 	var body string

@@ -67,7 +67,9 @@ func (h *Handler) serve(w http.ResponseWriter, r *request, next caddyhttp.Handle
 	switch {
 	case decision.Status != 0:
 		return h.refuse(w, r, &decision)
-	case wantsRobots && start.answer != tooLarge:
+	case wantsRobots && start.unseen:
+		return askSiteFirst(w, r, next, start)
+	case wantsRobots:
 		return serveRobots(w, r, start)
 	}
 	return next.ServeHTTP(w, r.Request)

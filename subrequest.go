@@ -22,10 +22,11 @@ import (
 )
 
 const (
-	// anonymousClient is from a range that is kept for documentation (RFC 5737).
-	anonymousClient = "192.0.2.1:1"
-	fetchTimeout    = 10 * time.Second
-	maxRedirects    = 5
+	// anonymousAddress is from a range that is kept for documentation (RFC 5737).
+	anonymousAddress = "192.0.2.1"
+	anonymousClient  = anonymousAddress + ":1"
+	fetchTimeout     = 10 * time.Second
+	maxRedirects     = 5
 )
 
 // subrequest asks the site for its own robots.txt.
@@ -85,6 +86,8 @@ type siteReply struct {
 	text     string
 	status   int
 	location string
+	// forbidden is set for a 403, which may be meant for the fetch's address alone.
+	forbidden bool
 }
 
 // running counts fetches until they return. Some transports outlast their context, as FastCGI's does.
@@ -109,7 +112,10 @@ func (s *subrequest) run(o origin, settle func(siteReply, error)) {
 	}
 }
 
-var errBusy = errors.New("too many fetches are in flight")
+var (
+	errBusy       = errors.New("too many fetches are in flight")
+	errTurnedAway = errors.New("the site aborted the request")
+)
 
 // admit reports whether the fetch may hold n more bytes.
 func (s *subrequest) admit(n int) bool {
@@ -136,7 +142,7 @@ func (s *subrequest) robots(ctx context.Context, o origin) (siteReply, error) {
 		case w.status/100 == 2:
 			return w.reply()
 		case w.status/100 != 3 || location == "":
-			return siteReply{}, nil
+			return siteReply{forbidden: w.status == http.StatusForbidden}, nil
 		}
 		if u, err = u.Parse(location); err != nil {
 			return siteReply{}, err
@@ -163,7 +169,9 @@ func (s *subrequest) get(ctx context.Context, u *url.URL) (w *recorder, err erro
 	}
 	// reverse_proxy and abort panic to break a response off. Here that would end the process.
 	defer func() {
-		if cause := recover(); cause != nil {
+		if cause := recover(); cause == any(http.ErrAbortHandler) && w.status == 0 {
+			err = errTurnedAway
+		} else if cause != nil {
 			err = fmt.Errorf("the response broke off: %v", cause)
 		}
 	}()

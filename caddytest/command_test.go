@@ -69,6 +69,18 @@ func TestCommandsOnAConfig(t *testing.T) {
 	)
 }
 
+func TestCommandsLeaveACertificateAuthorityAlone(t *testing.T) {
+	t.Parallel()
+	s := prepare(t, site{
+		global:    "pki {\nca home\n}",
+		caddyfile: "https://a.example {\nrobots {\ndisallow /a\n}\nacme_server {\nca home\n}\n}", files: map[string]string{"null.json": "null"},
+	})
+	s.invoke(invocation{"render -c Caddyfile", "", 0, []string{closesA}}, invocation{"render -c null.json", "", 2, []string{"no site"}})
+	if s.read("caddy/pki/authorities/home/root.key") != "" {
+		t.Error("a command made a key")
+	}
+}
+
 func TestCommandsOnARunningSite(t *testing.T) {
 	t.Parallel()
 	s := start(t, site{config: "robots {\ndisallow /a\nnofollow /header\n}" + proxyToApp, app: func(w http.ResponseWriter, r *http.Request) {

@@ -25,10 +25,15 @@ func TestAMistakeNamesItsLineAndCause(t *testing.T) {
 		"exempt 10.0.0.0/33": "10.0.0.0/33", "verify blok": `"block"`, "rate seo 60": "60/1m", "rate human 1/s": "people", "rate seo 0/1m": "at least 1",
 		"trap /": "whole site", "trap /*$": "whole site", "from files a": `"file"`, "from file": "needs a path", "robots_tag /a noindex for ai": "purpose",
 		"bot Okapi seo": "global options", "deny ai-crawlers": "ai-training", "deny all": "write *", "deny 192.0.2.7": "only exempt",
-		"deny Screaming Frog SEO Spider": "quotes", "trap /m": "/manifest.json",
+		"deny Screaming Frog SEO Spider": "quotes", "trap /m": "/manifest.json", "from file https://a.example/robots.txt": "not a URL",
+		"content_signal search=yes search=no": "both yes and no",
 	} {
 		contains(t, adapt(":80 {\nrobots {\nallow /fine\n"+line+"\nallow /too\n}\n}"), cause, "Caddyfile:4")
 	}
+	for _, lines := range []string{"from none\nfrom site", "action tag\naction block", "verify block\nverify", "crawl_delay 1\ncrawl_delay 2"} {
+		contains(t, adapt(":80 {\nrobots {\n"+lines+"\n}\n}"), "first is at Caddyfile:3", "Caddyfile:4")
+	}
+	contains(t, adapt(":80 {\nrobots {\ncrawl_delay 1\ngroup Okapi {\ncrawl_delay 2\ncrawl_delay 3\n}\n}\n}"), "first is at Caddyfile:5")
 	contains(t, adapt(":80 {\nrobots {\ngroup a {\nnoindex /a\n}\n}\n}"), "noindex", "Caddyfile:4")
 	contains(t, adapt(":80 {\nrobots\n@a bot {\nverdict denied\n}\n}"), "disallowed", "Caddyfile:4")
 	for line, cause := range map[string]string{

@@ -150,6 +150,9 @@ func TestFeeds(t *testing.T) {
 	if s.await(isVerified(google, "203.0.113.7")); requests.Load() != before {
 		t.Error("the stored copy was not used")
 	}
+	if s.config = "robots" + proxyToApp; !s.reload() || strings.Contains(s.callAdmin("GET", "/metrics", "").body, `kind="ranges"`) {
+		t.Error("a feed is still followed, though nothing verifies")
+	}
 }
 
 func TestIdentityBehindProxies(t *testing.T) {

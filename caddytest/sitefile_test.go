@@ -19,7 +19,7 @@ const closesA = "User-agent: *\nDisallow: /a\n"
 func TestWhatTheSiteAnswers(t *testing.T) {
 	t.Parallel()
 	s := start(t, site{
-		config: "robots {\ndisallow /own\n}\nreverse_proxy {$APP}\nhandle_errors {\nrespond sorry 200\n}\n@down host down\nreverse_proxy @down 127.0.0.1:9\n@abort host abort\nabort @abort",
+		config: "robots {\ndisallow /own\n}\nreverse_proxy {$APP}\nhandle_errors {\nrespond sorry 200\n}\n@down host down\nreverse_proxy @down 127.0.0.1:9",
 		app: func(w http.ResponseWriter, r *http.Request) {
 			switch host := r.Host; {
 			case r.URL.Path == "/moved":
@@ -32,7 +32,7 @@ func TestWhatTheSiteAnswers(t *testing.T) {
 			case host == "away":
 				http.Redirect(w, r, "https://www.example/robots.txt", http.StatusMovedPermanently)
 			case host == "gzip":
-				w.Header().Set("Content-Encoding", "gzip")
+				w.Header().Set("Content-Encoding", "GZIP")
 				zipped := gzip.NewWriter(w)
 				fmt.Fprint(zipped, closesA)
 				_ = zipped.Close()
@@ -51,7 +51,7 @@ func TestWhatTheSiteAnswers(t *testing.T) {
 		},
 	})
 	for host, want := range map[string]struct{ robots, a int }{
-		"200": {200, 403}, "moved": {200, 403}, "gzip": {200, 403}, "404": {200, 200}, "401": {200, 200}, "loop": {200, 200},
+		"200": {200, 403}, "moved": {200, 403}, "gzip": {200, 403}, "404": {200, 200}, "401": {200, 200}, "403": {200, 200}, "loop": {200, 200},
 		"away": {301, 200}, "429": {503, 200}, "500": {503, 200}, "cut": {503, 200}, "endless": {0, 200},
 	} {
 		send := headers{"Host": host}
@@ -60,9 +60,43 @@ func TestWhatTheSiteAnswers(t *testing.T) {
 		}
 		s.expect(request{ua: google, path: "/a", send: send, status: want.a}, request{ua: google, path: "/own", send: send, status: 403})
 	}
-	s.expect(request{path: "/robots.txt", send: headers{"Host": "abort"}, status: 503})
 	eventually(t, "the endless file is reported", func() bool { return strings.Contains(s.log(), "limit of 8 MiB") })
 	contains(t, s.log(), "enforced but not published")
+}
+
+func TestAFileThatOnlyVisitorsCanGetStillReachesThem(t *testing.T) {
+	t.Parallel()
+	s := start(t, site{
+		global: behindProxy,
+		config: `robots {
+				disallow /own
+			}
+			@outside not client_ip 203.0.113.0/24
+			route @outside {
+				@abort host abort
+				abort @abort
+				@forbid host forbid
+				header @forbid Content-Encoding nonsense
+				respond @forbid "go away" 403
+				@error host error
+				error @error 403
+				@busy host busy
+				respond @busy 429
+			}
+			@brotli host brotli
+			header @brotli Content-Encoding br
+			respond /robots.txt "` + closesA + `"`,
+	})
+	visitor := func(host, addr string) headers { return headers{"Host": host, "X-Forwarded-For": addr} }
+	s.expect(request{ua: google, path: "/robots.txt", send: visitor("busy", "203.0.113.7"), status: 503})
+	for _, host := range []string{"abort", "forbid", "error", "brotli", "busy"} {
+		s.await(request{ua: google, path: "/robots.txt", send: visitor(host, "203.0.113.7"), has: []string{closesA}})
+		s.expect(request{ua: google, path: "/own", send: visitor(host, "203.0.113.7"), status: 403})
+	}
+	for _, host := range []string{"forbid", "error"} {
+		s.expect(request{path: "/robots.txt", send: visitor(host, "198.51.100.7"), has: []string{"Disallow: /own"}, lacks: []string{"go away"}, header: headers{"Content-Encoding": ""}})
+	}
+	contains(t, s.log(), "answers 403 for its robots.txt", `"asked_from":"192.0.2.1"`)
 }
 
 func TestOneAnonymousFetchServesAllFirstRequests(t *testing.T) {

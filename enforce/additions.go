@@ -30,25 +30,45 @@ func (s *Settings) additions(catalogue *bots.Catalogue) robots.Additions {
 	for _, word := range c.Deny {
 		spelled[strings.ToLower(word)] = true
 	}
-	for _, g := range c.Groups {
-		opensPart := len(g.Allow) > 0 && len(g.Disallow) == 0 && !slices.Contains(g.Allow, "/")
-		for _, word := range g.Who {
-			spelled[strings.ToLower(word)] = true
-			if !opensPart {
-				for _, name := range namesOf([]string{word}, catalogue, nil) {
-					excepted[strings.ToLower(name)] = true
-				}
+	who := make([][]string, len(c.Groups))
+	for i, g := range c.Groups {
+		who[i] = g.Who
+		if opensPart := len(g.Allow) > 0 && len(g.Disallow) == 0 && !slices.Contains(g.Allow, "/"); !opensPart {
+			who[i] = withoutNarrower(g.Who, c.Deny)
+			for _, name := range namesOf(who[i], catalogue, nil) {
+				excepted[strings.ToLower(name)] = true
 			}
 		}
+		for _, word := range g.Who {
+			spelled[strings.ToLower(word)] = true
+		}
 	}
-	for _, g := range c.Groups {
+	for i, g := range c.Groups {
 		add.Groups = append(add.Groups, robots.NewGroup{
-			Names: namesOf(g.Who, catalogue, spelled), Rules: rulesOf(g.Allow, g.Disallow), CrawlDelay: time.Duration(g.CrawlDelay),
+			Names: namesOf(who[i], catalogue, spelled), Rules: rulesOf(g.Allow, g.Disallow), CrawlDelay: time.Duration(g.CrawlDelay),
 		})
 	}
 	add.Groups = append(add.Groups, robots.NewGroup{Names: namesOf(c.Deny, catalogue, excepted), Deny: true})
 	add.Groups = slices.DeleteFunc(add.Groups, func(g robots.NewGroup) bool { return len(g.Names) == 0 })
 	return add
+}
+
+// withoutNarrower takes out of "ai" the purposes that are denied by themselves.
+func withoutNarrower(words, denied []string) (kept []string) {
+	for _, word := range words {
+		set, _ := bots.ParsePurposes(word)
+		purposes := set.Names()
+		if len(purposes) <= 1 {
+			kept = append(kept, word)
+			continue
+		}
+		for _, purpose := range purposes {
+			if !slices.ContainsFunc(denied, func(d string) bool { return strings.EqualFold(d, purpose) }) {
+				kept = append(kept, purpose)
+			}
+		}
+	}
+	return kept
 }
 
 // namesOf writes purposes out as their bots' names, less those to leave out.

@@ -2,6 +2,7 @@ package enforce
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/robots"
@@ -94,6 +95,8 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 		return json.Unmarshal(data, (*int64)(d))
 	}
 	parsed, err := time.ParseDuration(text)
-	*d = Duration(parsed)
-	return err
+	if *d = Duration(parsed); err != nil {
+		return fmt.Errorf("%q is not a duration such as \"1m30s\", in units up to h", text)
+	}
+	return nil
 }

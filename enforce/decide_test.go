@@ -90,6 +90,12 @@ func TestWhoIsBound(t *testing.T) {
 			refused: []string{"GPTBot/1.2", "Claude-User/1"}, passed: []string{"ChatGPT-User/1.0"},
 		},
 		{
+			name:    "but not a group for more than was denied",
+			config:  Config{Deny: []string{"ai-training"}, Groups: []Group{{[]string{"ai"}, Rules{Disallow: []string{"/x"}}}}},
+			start:   closed("*"),
+			refused: []string{"GPTBot/1.2"}, passed: []string{"ChatGPT-User/1.0", "OAI-SearchBot/1.0"},
+		},
+		{
 			name:    "a group that only allows a part keeps the denial",
 			config:  Config{Deny: []string{"ai"}, Groups: []Group{{[]string{"GPTBot"}, Rules{Allow: []string{"/public/"}}}}},
 			refused: []string{"GPTBot/1.2"},
@@ -106,6 +112,23 @@ func TestWhoIsBound(t *testing.T) {
 				t.Errorf("%s: %q gets %+v", c.name, userAgent, d)
 			}
 		}
+	}
+}
+
+func TestNoListedNameShutsASearchEngineOut(t *testing.T) {
+	var listed []bots.Entry
+	for _, name := range []string{"Googlebot Extended", "bingbot2", "Applebot.AI", "Yandex GPT", "Yandex", "Okapi 2"} {
+		listed = append(listed, bots.Entry{Name: name, Purpose: bots.AITraining})
+	}
+	settings, _ := Compile(Config{Deny: []string{"ai-training"}})
+	f := settings.Policy("", bots.Builtin().Extend(listed)).File()
+	for b := range bots.Builtin().All() {
+		if b.Purpose == bots.Search && !f.Group(b.Names...).Match("/").Allowed {
+			t.Errorf("%s is shut out", b.Name)
+		}
+	}
+	if f.Allowed("Okapi 2", "/") {
+		t.Error("a harmless name was left out")
 	}
 }
 

@@ -42,7 +42,7 @@ func Compile(c Config) (*Settings, error) {
 		set, _ := bots.ParsePurposes(word)
 		s.bind |= set
 	}
-	if err := first(each(c.Exempt, s.exempt.add), each(c.Rates, s.addRate)); err != nil {
+	if err := cmp.Or(each(c.Exempt, s.exempt.add), each(c.Rates, s.addRate)); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(s.rates, func(a, b rateLimits) int { return breadth(a.who) - breadth(b.who) })

@@ -1,6 +1,7 @@
 package enforce
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -22,16 +23,12 @@ func (c *Config) Validate() error {
 	if c.Verify != "" && c.Verify != VerifyLabel && c.Verify != VerifyBlock {
 		verify = spell.Unknown("kind of verify", c.Verify, []string{VerifyBlock, VerifyLabel})
 	}
-	return first(
+	return cmp.Or(
 		c.validate(), verify, c.Action.validate(),
 		checkGroupNames(c.Deny), each(c.Groups, Group.check), each(c.Sitemaps, checkSitemap),
-		each(c.ContentSignals, checkSignal), each(c.Tags, checkTagRule), each(c.Bind, checkBind),
+		checkSignals(c.ContentSignals), each(c.Tags, checkTagRule), each(c.Bind, checkBind),
 		checkQuoting(c.Exempt), each(c.Exempt, new(exemptions).add), each(c.Rates, Rate.validate), each(c.Traps, Trap.validate),
 	)
-}
-
-func first(errs ...error) error {
-	return each(errs, func(err error) error { return err })
 }
 
 func each[T any](values []T, check func(T) error) error {
@@ -54,7 +51,7 @@ func (g Group) check() error {
 	if len(g.Who) == 0 {
 		return errors.New("a group needs a name or a purpose")
 	}
-	return first(checkGroupNames(g.Who), g.validate())
+	return cmp.Or(checkGroupNames(g.Who), g.validate())
 }
 
 func checkPattern(pattern string) error {
@@ -74,7 +71,7 @@ func parseBots(word string) (bots.Who, error) {
 }
 
 func checkGroupNames(words []string) error {
-	return first(checkQuoting(words), each(words, checkGroupName))
+	return cmp.Or(checkQuoting(words), each(words, checkGroupName))
 }
 
 // checkQuoting finds a name with spaces that has fallen apart. Its words would
@@ -122,16 +119,21 @@ var signalValues = map[string][]string{
 	"use": {"immediate", "reference", "full"},
 }
 
-func checkSignal(pair string) error {
-	key, value, _ := strings.Cut(pair, "=")
-	values := signalValues[key]
-	if values == nil {
-		return spell.Unknown("content signal", key, []string{"search", "ai-input", "ai-train", "use"})
-	}
-	if !slices.Contains(values, value) {
-		return spell.Unknown("value of "+key, value, values)
-	}
-	return nil
+func checkSignals(pairs []string) error {
+	said := map[string]string{}
+	return each(pairs, func(pair string) error {
+		key, value, _ := strings.Cut(pair, "=")
+		switch values := signalValues[key]; {
+		case values == nil:
+			return spell.Unknown("content signal", key, []string{"search", "ai-input", "ai-train", "use"})
+		case !slices.Contains(values, value):
+			return spell.Unknown("value of "+key, value, values)
+		case cmp.Or(said[key], value) != value:
+			return fmt.Errorf("the content signal %s is both %s and %s", key, said[key], value)
+		}
+		said[key] = value
+		return nil
+	})
 }
 
 func checkTagRule(r robots.TagRule) error {
@@ -144,7 +146,7 @@ func checkTagRule(r robots.TagRule) error {
 	} else if r.For != "" {
 		name = bots.CheckName(r.For)
 	}
-	return first(checkPattern(r.Pattern), each(r.Directives, robots.CheckDirective), name)
+	return cmp.Or(checkPattern(r.Pattern), each(r.Directives, robots.CheckDirective), name)
 }
 
 func (a Action) validate() error {

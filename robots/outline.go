@@ -70,6 +70,13 @@ func parseOutline(text string) outline {
 	return o
 }
 
+// Cut returns, in lower case, the other name that Google reads in a User-agent
+// value, such as "googlebot" in "Googlebot 2", or "" if there is none.
+func Cut(value string) string {
+	_, cut := namesOf(value)
+	return cut
+}
+
 // namesOf returns, in lower case, the crawlers that a User-agent value names:
 // the whole of it, and Google's cut at the first byte that RFC 9309 does not
 // allow in a name. Either may be empty.

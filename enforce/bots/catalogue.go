@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/caddyrobots/caddy-robots/internal/text"
+	"github.com/caddyrobots/caddy-robots/robots"
 )
 
 // Bot is an entry of the catalogue. Its fields are for reading only.
@@ -138,7 +139,20 @@ func (c *Catalogue) Correct(entries []Entry) *Catalogue {
 // Extend returns a catalogue with the entries of someone else's list added.
 // What it knows already stands, and the new names count only in a User-Agent
 // that is a program's by its shape, so that no list can make a browser a bot.
+// A name that would also address a known bot of another purpose is left out.
 func (c *Catalogue) Extend(entries []Entry) *Catalogue {
+	if len(entries) == 0 {
+		return c
+	}
+	answering := map[string]Purposes{}
+	for _, b := range c.bots {
+		for _, name := range b.Names {
+			answering[strings.ToLower(name)] |= 1 << b.Purpose
+		}
+	}
+	entries = slices.DeleteFunc(slices.Clone(entries), func(e Entry) bool {
+		return (answering[strings.ToLower(e.Name)]|answering[robots.Cut(e.Name)])&^(1<<e.Purpose) != 0
+	})
 	return c.with(entries, func(e Entry, known *Bot) *Bot {
 		if known != nil {
 			return known

@@ -54,6 +54,16 @@ type Purposes uint16
 // Has reports whether p is in the set.
 func (set Purposes) Has(p Purpose) bool { return set&(1<<p) != 0 }
 
+// Names returns those of the purposes in the set.
+func (set Purposes) Names() (names []string) {
+	for p, name := range purposeNames {
+		if set.Has(Purpose(p)) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 var purposeWords = append(slices.Clone(purposeNames[1:]), "ai")
 
 // ParsePurposes reads a purpose, or "ai" for the three that start with it.

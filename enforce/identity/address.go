@@ -91,3 +91,12 @@ func CutPort(host string) (name, port string) {
 	}
 	return host[:at], host[at+1:]
 }
+
+// Authority returns a host in lower case, and without the scheme's default port.
+func Authority(scheme, host string) string {
+	defaultPort := ":80"
+	if scheme == "https" {
+		defaultPort = ":443"
+	}
+	return strings.ToLower(strings.TrimSuffix(host, defaultPort))
+}

@@ -87,23 +87,31 @@ func parseJSONFeed(feed, service string) ([]netip.Prefix, error) {
 		return nil, fmt.Errorf("the feed is broken or truncated JSON: %w", err)
 	}
 	var prefixes []netip.Prefix
-	var walk func(value any, selected bool)
-	walk = func(value any, selected bool) {
+	listed := false
+	var walk func(value any, selected, inList bool)
+	walk = func(value any, selected, inList bool) {
 		switch value := value.(type) {
 		case string:
 			if p, err := ParsePrefix(strings.TrimSpace(value)); err == nil && selected {
-				prefixes = append(prefixes, p)
+				prefixes, listed = append(prefixes, p), inList
 			}
 		case map[string]any:
 			members := slices.Collect(maps.Values(value))
-			walk(members, selected || slices.Contains(members, any(service)))
+			selected = selected || slices.Contains(members, any(service))
+			for _, member := range members {
+				walk(member, selected, inList)
+			}
 		case []any:
 			for _, element := range value {
-				walk(element, selected)
+				walk(element, selected, true)
 			}
 		}
 	}
-	walk(document, service == "")
+	walk(document, service == "", false)
+	// An error message may name the caller.
+	if len(prefixes) == 1 && prefixes[0].IsSingleIP() && !listed {
+		return nil, errors.New("the feed holds one address, and no list of them")
+	}
 	return prefixes, nil
 }
 

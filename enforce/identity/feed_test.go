@@ -51,7 +51,7 @@ func TestBadFeedsAreRejected(t *testing.T) {
 	for feed, want := range map[string]string{
 		"": "no address", `{"prefixes": []}`: "no address", feedShapes[0][:90]: "truncated", "<html>Sorry, 198.51.100.7</html>": "HTML",
 		"0.0.0.0/0": "too wide", `["::/0"]`: "too wide", "::ffff:0.0.0.0/96": "too wide", "203.0.113.0/24\n198.51.": "line 2",
-		"1.0.0.0/8\n2.0.0.0/8\n3.0.0.0/8\n4.0.0.0/8\n5.0.0.0/8": "too many",
+		"1.0.0.0/8\n2.0.0.0/8\n3.0.0.0/8\n4.0.0.0/8\n5.0.0.0/8": "too many", `{"error": "rate limited", "caller": {"ip": "198.51.100.9"}}`: "one address",
 	} {
 		if _, err := feedKind.Parse("feed", []byte(feed)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %q", feed, err, want)

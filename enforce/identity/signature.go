@@ -180,12 +180,3 @@ func ParseOrigin(address string) (string, error) {
 	}
 	return u.Scheme + "://" + Authority(u.Scheme, u.Host), nil
 }
-
-// Authority returns a host in lower case, and without the scheme's default port.
-func Authority(scheme, host string) string {
-	defaultPort := ":80"
-	if scheme == "https" {
-		defaultPort = ":443"
-	}
-	return strings.ToLower(strings.TrimSuffix(host, defaultPort))
-}
