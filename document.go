@@ -1,18 +1,13 @@
 package caddyrobots
 
 import (
-	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"net/http"
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 )
@@ -32,25 +27,6 @@ func serveRobots(w http.ResponseWriter, r *request, s *start) error {
 	default:
 		return s.policy.serve(w, r)
 	}
-}
-
-// askSiteFirst lets the site answer. The module does only where the site has no file for the visitor either.
-func askSiteFirst(w http.ResponseWriter, r *request, next caddyhttp.Handler, s *start) error {
-	standsIn := func(status int, _ http.Header) bool {
-		return status/100 == 4 && status != http.StatusTooManyRequests || status >= 400 && s.answer == served
-	}
-	before, site := w.Header().Clone(), caddyhttp.NewResponseRecorder(w, new(bytes.Buffer), standsIn)
-	err := next.ServeHTTP(site, r.Request)
-	status := site.Status()
-	if failure, ok := errors.AsType[caddyhttp.HandlerError](err); ok && status == 0 {
-		status = failure.StatusCode
-	}
-	if !standsIn(status, nil) {
-		return err
-	}
-	clear(w.Header())
-	maps.Copy(w.Header(), before)
-	return s.policy.serve(w, r)
 }
 
 func (p *policy) serve(w http.ResponseWriter, r *request) error {

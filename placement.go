@@ -67,21 +67,32 @@ func walkRoutes(routes caddyhttp.RouteList, named map[string]*caddyhttp.Route, o
 	return found
 }
 
-// hasLoneHandlers reports whether it is certain that no request passes two of
-// the server's handlers: each is alone in a route, and none that is not the last
-// leads on to later routes. Those in named or error routes leave it in doubt.
+// hasLoneHandlers reports whether no request passes the server's handlers twice:
+// each is alone in a route, none but the last leads on to later routes, and no
+// route is run again. Handlers in named or error routes leave it in doubt.
 func hasLoneHandlers(s *caddyhttp.Server, handlers int) bool {
 	for i, route := range s.Routes {
-		found := walkRoutes(s.Routes[i:i+1], nil, []string{""}, false)
-		if len(found) == 0 {
+		if len(walkRoutes(s.Routes[i:i+1], nil, []string{""}, false)) == 0 {
 			continue
 		}
-		handlers--
-		if handlers > 0 && !route.Terminal {
+		if handlers--; handlers > 0 && !route.Terminal {
 			return false
 		}
 	}
-	return handlers == 0
+	for _, named := range s.NamedRoutes {
+		if runsAgain(*named) {
+			return false
+		}
+	}
+	return handlers == 0 && !slices.ContainsFunc(s.Routes, runsAgain)
+}
+
+// runsAgain reports whether a route has a subroute with error routes, which lead on to what failed.
+func runsAgain(route caddyhttp.Route) bool {
+	return slices.ContainsFunc(route.Handlers, func(h caddyhttp.MiddlewareHandler) bool {
+		sub, ok := h.(*caddyhttp.Subroute)
+		return ok && (sub.Errors != nil || slices.ContainsFunc(sub.Routes, runsAgain))
+	})
 }
 
 func mayMatchRobots(pattern string) bool {

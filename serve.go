@@ -2,6 +2,7 @@ package caddyrobots
 
 import (
 	"net/http"
+	"time"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
@@ -44,6 +45,11 @@ func (h *Handler) serve(w http.ResponseWriter, r *request, next caddyhttp.Handle
 	wantsRobots := facts.Target.Path() == enforce.RobotsPath && (r.Method == http.MethodGet || r.Method == http.MethodHead)
 	start := h.startFor(r, outer, &facts, wantsRobots)
 	decision := start.policy.Decide(&facts, &h.app.state)
+	// While a request waits, later ones may spend its budget. Then only the present time is fair.
+	if decision.Verdict == enforce.Throttled && time.Since(facts.Time) > time.Millisecond {
+		facts.Time = time.Now()
+		decision = start.policy.Decide(&facts, &h.app.state)
+	}
 	v := h.visitFor(&decision, start.policy.Policy, outer)
 	h.publish(r, v, outer == nil)
 	switch {

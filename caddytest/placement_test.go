@@ -1,9 +1,11 @@
 package integration
 
 import (
+	"net/http"
 	"regexp"
 	"strconv"
 	"testing"
+	"time"
 )
 
 // counted sums the requests in the metrics by a label's values.
@@ -63,4 +65,34 @@ func TestAnEditOfALabelStaysInItsRequest(t *testing.T) {
 	start(t, site{config: "robots {\nfrom none\n}\nrequest_header X-Robots-Bot bot botbot\nrespond [{header.X-Robots-Bot}|{http.robots.bot}]"}).expect(
 		request{ua: google, path: "/", times: 3, has: []string{"[Googlebotbot|Googlebot]"}},
 	)
+}
+
+func TestARouteThatRunsAgainChargesOnce(t *testing.T) {
+	t.Parallel()
+	s := prepare(t, site{})
+	s.write("config.json", `{"admin": {"listen": "`+s.admin+`", "config": {"persist": false}}, "apps": {"http": {"servers": {"s": {"listen": ["`+s.addr+`"], "routes": [
+		{"handle": [{"handler": "subroute", "errors": {"routes": [{"handle": [{"handler": "rewrite", "uri": "/fallback"}]}]}}]},
+		{"handle": [{"handler": "robots", "from": "none", "rates": [{"who": "GPTBot", "count": 1, "per": "1h"}]}]},
+		{"match": [{"path": ["/missing"]}], "handle": [{"handler": "error", "status_code": 404}]},
+		{"handle": [{"handler": "static_response", "status_code": 200}]}
+	]}}}}}`)
+	s.run("config.json")
+	s.expect(request{ua: gpt, path: "/missing"}, request{ua: gpt, path: "/", status: 429})
+}
+
+func TestARequestThatWasHeldUpIsPacedByThePresent(t *testing.T) {
+	t.Parallel()
+	const interval = 100 * time.Millisecond
+	arrived, release := make(chan struct{}), make(chan struct{})
+	s := start(t, site{
+		config: "forward_auth /slow {$APP} {\nuri /auth\n}\nhandle {\nrobots {\nfrom none\nrate GPTBot 1/" + interval.String() + "\n}\n}",
+		app:    func(http.ResponseWriter, *http.Request) { close(arrived); <-release },
+	})
+	go func() {
+		defer close(release)
+		<-arrived
+		s.expect(request{ua: gpt, path: "/fast"})
+		time.Sleep(interval)
+	}()
+	s.expect(request{ua: gpt, path: "/slow"})
 }

@@ -39,6 +39,10 @@ func TestWhatTheSiteAnswers(t *testing.T) {
 			case host == "cut":
 				w.Header().Set("Content-Length", "1000")
 				fmt.Fprint(w, closesA)
+			case host == "streamed403":
+				w.WriteHeader(http.StatusForbidden)
+				_ = http.NewResponseController(w).Flush()
+				fmt.Fprint(w, closesA)
 			case host == "endless":
 				for err := error(nil); err == nil; {
 					_, err = fmt.Fprint(w, strings.Repeat(closesA, 1000))
@@ -51,7 +55,7 @@ func TestWhatTheSiteAnswers(t *testing.T) {
 		},
 	})
 	for host, want := range map[string]struct{ robots, a int }{
-		"200": {200, 403}, "moved": {200, 403}, "gzip": {200, 403}, "404": {200, 200}, "401": {200, 200}, "403": {200, 200}, "loop": {200, 200},
+		"200": {200, 403}, "moved": {200, 403}, "gzip": {200, 403}, "404": {200, 200}, "401": {200, 200}, "403": {200, 200}, "streamed403": {200, 200}, "loop": {200, 200},
 		"away": {301, 200}, "429": {503, 200}, "500": {503, 200}, "cut": {503, 200}, "endless": {0, 200},
 	} {
 		send := headers{"Host": host}
