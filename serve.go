@@ -46,7 +46,7 @@ func (h *Handler) serve(w http.ResponseWriter, r *request, next caddyhttp.Handle
 	start := h.startFor(r, outer, &facts, wantsRobots)
 	decision := start.policy.Decide(&facts, &h.app.state)
 	// While a request waits, later ones may spend its budget. Then only the present time is fair.
-	if decision.Verdict == enforce.Throttled && time.Since(facts.Time) > time.Millisecond {
+	if decision.Verdict == enforce.Throttled && h.app.cluster == nil && time.Since(facts.Time) > time.Millisecond {
 		facts.Time = time.Now()
 		decision = start.policy.Decide(&facts, &h.app.state)
 	}

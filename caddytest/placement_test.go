@@ -74,10 +74,10 @@ func TestARouteThatRunsAgainChargesOnce(t *testing.T) {
 		{"handle": [{"handler": "subroute", "errors": {"routes": [{"handle": [{"handler": "rewrite", "uri": "/fallback"}]}]}}]},
 		{"handle": [{"handler": "robots", "from": "none", "rates": [{"who": "GPTBot", "count": 1, "per": "1h"}]}]},
 		{"match": [{"path": ["/missing"]}], "handle": [{"handler": "error", "status_code": 404}]},
-		{"handle": [{"handler": "static_response", "status_code": 200}]}
+		{"handle": [{"handler": "static_response", "body": "fallback"}]}
 	]}}}}}`)
 	s.run("config.json")
-	s.expect(request{ua: gpt, path: "/missing"}, request{ua: gpt, path: "/", status: 429})
+	s.expect(request{ua: gpt, path: "/missing", status: 404, has: []string{"fallback"}}, request{ua: gpt, path: "/", status: 429})
 }
 
 func TestARequestThatWasHeldUpIsPacedByThePresent(t *testing.T) {

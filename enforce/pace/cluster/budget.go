@@ -29,9 +29,10 @@ end
 return wait
 `)
 
-// Take implements [pace.Limiter]. After one slow answer, requests use the local
-// budgets until the heartbeat finds Redis answering again.
-func (n *Node) Take(key pace.Key, limits pace.Limits, now time.Time) time.Duration {
+// Take implements [pace.Limiter], always by the present time, as Redis does. After one
+// slow answer, requests use the local budgets until the heartbeat finds Redis answering again.
+func (n *Node) Take(key pace.Key, limits pace.Limits, _ time.Time) time.Duration {
+	now := time.Now()
 	if !n.answering.Load() {
 		return n.local.Take(key, limits, now)
 	}
