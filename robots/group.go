@@ -67,7 +67,8 @@ func (g *Group) Noindex() []Rule { return slices.Concat(g.noindex...) }
 func (g *Group) Rules() []Rule {
 	var indexes []int
 	for _, t := range g.tries {
-		for _, e := range t.endings {
+		for i := range t.nodes {
+			e := t.endingOf(&t.nodes[i])
 			indexes = append(indexes, e.prefix.index(), e.exact.index())
 		}
 	}

@@ -30,8 +30,10 @@ type trie struct {
 
 // node holds all that a step down needs, in half a cache line.
 type node struct {
-	edges    [2]uint64 // the set of bytes that lead to its children, which are ASCII
-	child    uint32
+	// edges is the set of bytes that lead to its children, which are ASCII. A
+	// leaf has none, and keeps its scores here, which spares most matches a cache miss.
+	edges    [2]uint64
+	child    uint32 // 0 for a leaf
 	label    uint32 // offset in trie.labels
 	labelLen uint32
 	ending   uint32 // index in trie.endings, plus 1
@@ -41,6 +43,16 @@ type node struct {
 type ending struct {
 	prefix, exact score  // of the pattern that ends here, without and with $
 	wildcard      uint32 // index in trie.wildcards, plus 1
+}
+
+func (t *trie) endingOf(n *node) ending {
+	switch {
+	case n.child == 0:
+		return ending{prefix: score(n.edges[0]), exact: score(n.edges[1])}
+	case n.ending != 0:
+		return t.endings[n.ending-1]
+	}
+	return ending{}
 }
 
 type wildcard struct {
@@ -111,10 +123,10 @@ func (s *search) walk(n *node, at int) {
 			}
 			at += int(n.labelLen)
 		}
-		if n.ending != 0 {
-			s.reach(&t.endings[n.ending-1], at)
+		if n.child == 0 || n.ending != 0 {
+			s.reach(t.endingOf(n), at)
 		}
-		if at == len(target) {
+		if n.child == 0 || at == len(target) {
 			return
 		}
 		n, at = t.childOf(n, target[at]), at+1
@@ -123,7 +135,7 @@ func (s *search) walk(n *node, at int) {
 
 func (t *trie) labelOf(n *node) string { return t.labels[n.label : n.label+n.labelLen] }
 
-func (s *search) reach(e *ending, at int) {
+func (s *search) reach(e ending, at int) {
 	if s.note(e.prefix); at == len(s.target) {
 		s.note(e.exact)
 	} else if e.wildcard != 0 {

@@ -10,7 +10,7 @@ func newTrie(entries []entry) trie {
 		return trie{}
 	}
 	size := len(entries) * 3 / 2
-	b := builder{trie: trie{nodes: make([]node, 0, size), endings: make([]ending, 0, len(entries))}, spare: make([]entry, len(entries))}
+	b := builder{trie: trie{nodes: make([]node, 0, size)}, spare: make([]entry, len(entries))}
 	b.fill(b.reserve(1), entries, 0, sharedEnd(entries, 0), false)
 	b.labels = string(b.text)
 	return b.trie
@@ -94,6 +94,11 @@ func (b *builder) fill(at uint32, entries []entry, from, to int, wild bool) scor
 		} else {
 			ends.prefix = max(ends.prefix, entries[0].score)
 		}
+	}
+	if len(entries) == 0 {
+		n.edges = [2]uint64{uint64(ends.prefix), uint64(ends.exact)}
+		b.nodes[at] = n
+		return max(ends.prefix, ends.exact)
 	}
 	for _, e := range entries {
 		if c := e.key[to]; c != '*' {
