@@ -24,6 +24,8 @@ func (h *Handler) refuse(w http.ResponseWriter, r *request, d *enforce.Decision)
 	case d.Reason.Kind == enforce.ByLength:
 		body = "This URL is too long to be checked against /robots.txt.\n"
 	case h.Action.Body != "":
+		// Of all the bodies, only this one may hold the client's own text.
+		w.Header().Set("X-Content-Type-Options", "nosniff")
 		body = r.replacer().ReplaceKnown(h.Action.Body, "")
 	case d.Verdict == enforce.Banned:
 		body = "This address is banned for a time: it fetched " + d.Reason.Pattern + ", which /robots.txt disallows.\n"
@@ -37,9 +39,9 @@ func (h *Handler) refuse(w http.ResponseWriter, r *request, d *enforce.Decision)
 
 // writeUncached writes a response that no cache may give to another client.
 func writeUncached(w http.ResponseWriter, status int, body string) error {
-	values := []string{plainText, "nosniff", "no-store"}
+	values := []string{plainText, "no-store"}
 	h := w.Header()
-	h["Content-Type"], h["X-Content-Type-Options"], h["Cache-Control"] = values[0:1:1], values[1:2:2], values[2:3:3]
+	h["Content-Type"], h["Cache-Control"] = values[0:1:1], values[1:2:2]
 	removeCDNDirectives(h)
 	outlastDeferredHeaders(w)
 	w.WriteHeader(status)

@@ -8,7 +8,10 @@ import (
 
 // overHTTP measures the CPU time of whole requests under wrk.
 func overHTTP() {
-	all := slices.DeleteFunc(scenarios(), func(s scenario) bool { return strings.HasPrefix(s.title, "the same, with") })
+	// More headers would cost bare Caddy more too.
+	all := slices.DeleteFunc(scenarios(), func(s scenario) bool {
+		return strings.HasPrefix(s.title, "the same, with") || !slices.Equal(s.headers, fewHeaders)
+	})
 	for _, cores := range []int{1, 2} {
 		env := fmt.Sprint("GOMAXPROCS=", cores)
 		servers := []process{

@@ -10,11 +10,11 @@ import (
 )
 
 func memory() {
-	table("Memory", "case", "live heap added", "peak resident size added")
+	table("Memory", "case", "live heap added", "peak resident size added", "the same, less the binary's pages")
 	added := func(title string, p, base process) {
-		heap, peak := p.megabytes()
-		baseHeap, basePeak := base.megabytes()
-		row("%s | %.1f MB | %.1f MB", title, heap-baseHeap, peak-basePeak)
+		heap, peak, binary := p.megabytes()
+		baseHeap, basePeak, baseBinary := base.megabytes()
+		row("%s | %.1f MB | %.1f MB | %.1f MB", title, heap-baseHeap, peak-basePeak, peak-binary-(basePeak-baseBinary))
 		p.stop()
 		base.stop()
 	}

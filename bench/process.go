@@ -84,10 +84,12 @@ func (p process) cpu() float64 {
 	return (must(strconv.ParseFloat(fields[13], 64)) + must(strconv.ParseFloat(fields[14], 64))) * 1e7
 }
 
-// megabytes returns the live heap after a collection, and the peak resident size.
-func (p process) megabytes() (heap, peak float64) {
+// megabytes returns the live heap after a collection, the peak resident size, and
+// the part of that which is the binary's own pages. Those vary with the page cache.
+func (p process) megabytes() (heap, peak, binary float64) {
 	_, profile := get("http://" + p.admin + "/debug/pprof/heap?debug=1&gc=1")
-	return number(profile, `# HeapAlloc = (\d+)`) / 1e6, number(p.proc("status"), `VmHWM:\s+(\d+)`) * 1024 / 1e6
+	resident := func(field string) float64 { return number(p.proc("status"), field+`:\s+(\d+)`) * 1024 / 1e6 }
+	return number(profile, `# HeapAlloc = (\d+)`) / 1e6, resident("VmHWM"), resident("RssFile")
 }
 
 // wrk runs a Lua script's requests for some seconds, and returns how many it made.

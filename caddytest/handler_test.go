@@ -16,6 +16,14 @@ func TestHandler(t *testing.T) {
 			[]request{{ua: gpt, path: "/", status: 403, header: noStore}, {ua: chrome, path: "/", header: headers{"Cache-Control": "public"}}},
 		},
 		{
+			"a client's text in a refusal stays text",
+			site{config: "robots {\ndeny GPTBot\naction block 403 {header.Referer}\n}"},
+			[]request{{
+				ua: gpt, path: "/", send: headers{"Referer": "<script>{env.PORT}"}, status: 403, has: []string{"<script>{env.PORT}"},
+				header: headers{"Content-Type": "text/plain", "X-Content-Type-Options": "nosniff"},
+			}},
+		},
+		{
 			"odd requests",
 			site{config: "robots {\ndisallow /private/\nnoindex /*x$\n}\nrespond ok", global: "servers {\nmax_header_size 3MB\n}"},
 			[]request{

@@ -71,7 +71,7 @@ func TestARouteThatRunsAgainChargesOnce(t *testing.T) {
 	t.Parallel()
 	s := prepare(t, site{})
 	s.write("config.json", `{"admin": {"listen": "`+s.admin+`", "config": {"persist": false}}, "apps": {"http": {"servers": {"s": {"listen": ["`+s.addr+`"], "routes": [
-		{"handle": [{"handler": "subroute", "errors": {"routes": [{"handle": [{"handler": "rewrite", "uri": "/fallback"}]}]}}]},
+		{"handle": [{"handler": "subroute", "routes": [], "errors": {"routes": [{"handle": [{"handler": "rewrite", "uri": "/fallback"}]}]}}]},
 		{"handle": [{"handler": "robots", "from": "none", "rates": [{"who": "GPTBot", "count": 1, "per": "1h"}]}]},
 		{"match": [{"path": ["/missing"]}], "handle": [{"handler": "error", "status_code": 404}]},
 		{"handle": [{"handler": "static_response", "body": "fallback"}]}
