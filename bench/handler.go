@@ -19,7 +19,7 @@ import (
 	caddyrobots "github.com/caddyrobots/caddy-robots"
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
-	"github.com/caddyrobots/caddy-robots/inspect"
+	"github.com/caddyrobots/caddy-robots/internal/inspect"
 )
 
 // handler times the handler alone, on requests that Caddy has prepared, since a

@@ -11,6 +11,8 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+
+	"github.com/caddyrobots/caddy-robots/internal/testenv"
 )
 
 // tab is a page in a real Chromium.
@@ -21,7 +23,7 @@ type tab struct {
 
 func openTab(t *testing.T, options ...chromedp.ExecAllocatorOption) tab {
 	options = append(options, chromedp.DefaultExecAllocatorOptions[:]...)
-	options = append(options, chromedp.ExecPath(program(t, "chromium", "chromium-browser", "google-chrome")),
+	options = append(options, chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
 		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)

@@ -212,21 +212,6 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-// program returns the path of a program, and skips the test without it. CI must have it.
-func program(t *testing.T, names ...string) string {
-	t.Helper()
-	for _, name := range names {
-		if path, err := exec.LookPath(name); err == nil {
-			return path
-		}
-	}
-	if os.Getenv("ROBOTS_NO_SKIP") != "" {
-		t.Fatalf("%s is not installed", names[0])
-	}
-	t.Skipf("%s is not installed", names[0])
-	return ""
-}
-
 // daemon starts another program for the length of the test, and waits until it listens.
 func daemon(t *testing.T, addr, path string, args ...string) *exec.Cmd {
 	t.Helper()

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/caddyrobots/caddy-robots/internal/testenv"
 )
 
 func TestRealClients(t *testing.T) {
@@ -21,7 +23,7 @@ func TestRealClients(t *testing.T) {
 	})
 	run := func(t *testing.T, name string, args ...string) {
 		t.Helper()
-		cmd := exec.Command(program(t, name), args...)
+		cmd := exec.Command(testenv.Program(t, name), args...)
 		cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "no_proxy=127.0.0.1", "GIT_CONFIG_GLOBAL="+os.DevNull)
 		if out, err := cmd.CombinedOutput(); err != nil {
 			t.Fatalf("%s: %v\n%s", name, err, out)

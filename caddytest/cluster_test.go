@@ -18,11 +18,13 @@ import (
 	"time"
 
 	"github.com/redis/go-redis/v9"
+
+	"github.com/caddyrobots/caddy-robots/internal/testenv"
 )
 
 func startRedis(t *testing.T, addr string, args ...string) *exec.Cmd {
 	t.Helper()
-	return daemon(t, addr, program(t, "redis-server", "valkey-server"),
+	return daemon(t, addr, testenv.Program(t, "redis-server", "valkey-server"),
 		append([]string{"--bind", "127.0.0.1", "--port", port(addr), "--save", "", "--requirepass", "s3cret"}, args...)...)
 }
 

@@ -113,3 +113,18 @@ func TestEveryOptionHasAJSONForm(t *testing.T) {
 		request{ua: chrome, path: "/t", tag: []string{"bingbot: max-snippet: 20, noarchive"}},
 	)
 }
+
+func TestAnotherMatchersIdentityIsNotTheBotMatchers(t *testing.T) {
+	t.Parallel()
+	s := prepare(t, site{})
+	s.write("caddy.json", `{"apps": {"http": {"servers": {
+		"loose": {"listen": [":8001"], "trusted_proxies": {"source": "static", "ranges": ["10.0.0.0/8"]}, "routes": [{"match": [{"query": {"identity": ["x"]}}]}]},
+		"loose too": {"listen": [":8003"], "trusted_proxies": {"source": "static", "ranges": ["10.0.0.0/8"]}, "routes": [{"match": [{"query": {"identity": ["x"]}}]}]},
+		"plain": {"listen": [":8002"], "routes": [{"match": [{"not": [{"bot": {"identity": ["verified"]}}]}]}]}
+	}}}}`)
+	for range 4 { // Caddy takes its servers in any order
+		if _, stderr, status := s.cli("", "validate", "--config", "caddy.json"); status != 0 {
+			t.Fatal(stderr)
+		}
+	}
+}

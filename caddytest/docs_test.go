@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/testenv"
 )
 
 func readDoc(t *testing.T, name string) string {
@@ -65,7 +67,7 @@ func TestRecipes(t *testing.T) {
 	main := headers{"Host": "example.com"}
 	t.Run("WordPress", func(t *testing.T) {
 		php := freeAddr()
-		daemon(t, php, program(t, "php-cgi"), "-b", php)
+		daemon(t, php, testenv.Program(t, "php-cgi"), "-b", php)
 		// Like WordPress, this has one entry point, which tells robots.txt by the request's URI.
 		recipe(t, "WordPress", php, map[string]string{"www/index.php": `<?php
 			$uri = $_SERVER["REQUEST_URI"];

@@ -10,7 +10,7 @@ import (
 )
 
 // additions returns what the configuration writes into the starting file.
-func (s *Settings) additions(catalogue *bots.Catalogue) robots.Additions {
+func (s *compiled) additions(catalogue *bots.Catalogue) robots.Additions {
 	c := &s.config
 	add := robots.Additions{
 		Rules:         rulesOf(c.Allow, slices.Concat(c.Disallow, s.trapPatterns())),
@@ -76,15 +76,9 @@ func namesOf(words []string, catalogue *bots.Catalogue, leaveOut map[string]bool
 	var names []string
 	seen := map[string]bool{}
 	for _, word := range words {
-		expanded := []string{word}
-		set, err := bots.ParsePurposes(word)
-		if err == nil {
-			expanded = catalogue.NamesFor(set)
-		} else if b := catalogue.Lookup(word); b != nil && !slices.Contains(b.Names, b.Name) {
-			expanded = b.Names[:1] // it answers to another name than the one it sends
-		}
-		for _, name := range expanded {
-			if key := strings.ToLower(name); !seen[key] && (err != nil || !leaveOut[key]) {
+		isPurpose := bots.IsPurpose(word)
+		for _, name := range catalogue.Expand(word) {
+			if key := strings.ToLower(name); !seen[key] && (!isPurpose || !leaveOut[key]) {
 				seen[key] = true
 				names = append(names, name)
 			}

@@ -29,7 +29,7 @@ type Config struct {
 	NoindexLines bool `json:"noindex_lines,omitempty"`
 
 	// What a disallowed request gets. Default: status 403.
-	Action Action `json:"action,omitzero"`
+	Action ActionRule `json:"action,omitzero"`
 	// Purposes to hold to "*", beside crawlers.
 	Bind []string `json:"bind,omitempty"`
 	// Addresses, CIDR ranges, names, purposes and path patterns that are never refused.
@@ -61,8 +61,8 @@ type Group struct {
 	Rules
 }
 
-// Action says how requests are refused.
-type Action struct {
+// ActionRule says how requests are refused.
+type ActionRule struct {
 	// Refuse nothing: only label, log and count.
 	Tag bool `json:"tag,omitempty"`
 	// Default: 403.
@@ -95,7 +95,8 @@ func (d *Duration) UnmarshalJSON(data []byte) error {
 		return json.Unmarshal(data, (*int64)(d))
 	}
 	parsed, err := time.ParseDuration(text)
-	if *d = Duration(parsed); err != nil {
+	*d = Duration(parsed)
+	if err != nil {
 		return fmt.Errorf("%q is not a duration such as \"1m30s\", in units up to h", text)
 	}
 	return nil

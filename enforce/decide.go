@@ -1,10 +1,9 @@
 package enforce
 
 import (
-	"net/http"
+	"slices"
 	"strings"
 
-	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
@@ -19,46 +18,50 @@ func IsAlwaysOpen(t robots.Target) bool {
 }
 
 // Decide says what a request gets. With a nil state, no one is throttled or banned.
-func (p *Policy) Decide(r *Request, state *State) (d Decision) {
-	d.Client, d.Identity = r.Client, r.Identity
-	if !p.tags.Empty() {
-		d.Tags = p.tags.Match(r.Target)
+func (p *Policy) Decide(r *Request, state *State) Decision {
+	d := Decision{Client: r.Client, Identity: r.Identity, Tags: p.tags.Match(r.Target), published: p}
+	p.findVerdict(r, state, &d)
+	d.Action = p.actionFor(&d)
+	if r.Outer != nil {
+		d.include(r.Outer)
 	}
-	hasTraps := len(p.config.Traps) > 0
-	if r.Client.Purpose == bots.Human && !hasTraps {
-		return d
-	}
+	return d
+}
+
+func (p *Policy) findVerdict(r *Request, state *State, d *Decision) {
 	if IsAlwaysOpen(r.Target) {
-		return d
+		return
 	}
-	if len(p.exempt.patterns) > 0 && p.exemptPaths.Find(r.Target) >= 0 {
+	if p.exempt.paths.Find(r.Target) >= 0 {
 		d.Reason.Kind = ByExempt
-		return d
+		return
 	}
-	t := p.termsFor(r)
+	t, exempt := p.termsFor(r), p.exempt.covers(r)
 	d.Group = t.group
-	exempt := p.exempt.covers(r)
 	switch {
-	case hasTraps && p.trap(r, state, exempt, &d):
+	case p.trap(r, state, exempt, d):
 	case exempt:
 		d.Reason.Kind = ByExempt
 	case r.Identity == identity.Impostor && p.config.Verify == VerifyBlock:
 		d.Verdict, d.Reason.Kind = Disallowed, ByVerify
-	case p.judge(r, &d) && state != nil && (t.rates != nil || t.delay > 0):
-		throttle(r, state, t, &d)
+	case p.judge(r, d) && state != nil:
+		throttle(r, state, t, d)
 	}
-	if d.Verdict == Allowed || p.config.Action.Tag {
-		d.Status = 0
-	} else if d.Status == 0 {
-		d.Status = p.status
+}
+
+// include adds what an outer handler found: its tags and, if there is nothing to object to here, its verdict.
+func (d *Decision) include(outer *Decision) {
+	d.published = outer.published
+	d.Tags = slices.Concat(outer.Tags, d.Tags.Without(outer.Tags))
+	if d.Verdict == Allowed {
+		d.Verdict, d.Reason, d.Group, d.Line = outer.Verdict, outer.Reason, outer.Group, outer.Line
 	}
-	return d
 }
 
 // judge applies the rules of the client's group, and reports whether they allow the request.
 func (p *Policy) judge(r *Request, d *Decision) bool {
 	if !d.Group.Affords(r.Target) {
-		d.Verdict, d.Reason.Kind, d.Status = Disallowed, ByLength, http.StatusRequestURITooLong
+		d.Verdict, d.Reason.Kind = Disallowed, ByLength
 		return false
 	}
 	result := d.Group.Judge(r.Target)
@@ -79,6 +82,24 @@ func (r *Request) allowedByOuter() bool {
 	if r.Outer == nil {
 		return false
 	}
-	g := r.Outer.termsFor(r).group
+	g := r.Outer.published.termsFor(r).group
 	return !g.Affords(r.Target) || g.Judge(r.Target).Allowed
+}
+
+// Chain is the policies of the handlers that one request passes, the outermost first.
+type Chain []*Policy
+
+// Decide says what the request gets from the first policy that refuses it, or else from the last.
+func (c Chain) Decide(r Request, state *State) Decision {
+	d := Decision{Client: r.Client, Identity: r.Identity}
+	for i, p := range c {
+		if i > 0 {
+			r.Outer = new(d)
+		}
+		d = p.Decide(&r, state)
+		if d.Action.Refuses() {
+			break
+		}
+	}
+	return d
 }

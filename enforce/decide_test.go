@@ -23,12 +23,12 @@ const chrome = "Mozilla/5.0 (Windows NT 10.0; Win64; x64) AppleWebKit/537.36 (KH
 
 type fataler interface{ Fatalf(string, ...any) }
 
-func compile(t fataler, c Config, start string) *Policy {
+func policyOf(t fataler, c Config, start string) *Policy {
 	s, err := Compile(c)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}
-	return s.Policy(start, bots.Builtin())
+	return s.With(start, bots.Builtin())
 }
 
 func get(userAgent, target string) *Request {
@@ -104,11 +104,11 @@ func TestWhoIsBound(t *testing.T) {
 		{name: "exempt address", config: Config{Exempt: []string{"198.51.100.0/24"}}, start: closed("*"), passed: []string{"Googlebot"}},
 		{name: "exempt path", config: Config{Exempt: []string{"/page$"}}, start: closed("*"), passed: []string{"Googlebot"}},
 	} {
-		p := compile(t, c.config, c.start)
+		p := policyOf(t, c.config, c.start)
 		for i, userAgent := range slices.Concat(c.refused, c.passed) {
 			r := get(userAgent, "/page")
 			r.Method = cmp.Or(c.method, r.Method)
-			if d := p.Decide(r, nil); (d.Status == http.StatusForbidden) != (i < len(c.refused)) {
+			if d := p.Decide(r, nil); (d.Action.Status == http.StatusForbidden) != (i < len(c.refused)) {
 				t.Errorf("%s: %q gets %+v", c.name, userAgent, d)
 			}
 		}
@@ -120,8 +120,8 @@ func TestNoListedNameShutsASearchEngineOut(t *testing.T) {
 	for _, name := range []string{"Googlebot Extended", "bingbot2", "Applebot.AI", "Yandex GPT", "Yandex", "Okapi 2"} {
 		listed = append(listed, bots.Entry{Name: name, Purpose: bots.AITraining})
 	}
-	settings, _ := Compile(Config{Deny: []string{"ai-training"}})
-	f := settings.Policy("", bots.Builtin().Extend(listed)).File()
+	own, _ := Compile(Config{Deny: []string{"ai-training"}})
+	f := own.With("", bots.Builtin().Extend(listed)).File()
 	for b := range bots.Builtin().All() {
 		if b.Purpose == bots.Search && !f.Group(b.Names...).Match("/").Allowed {
 			t.Errorf("%s is shut out", b.Name)
@@ -133,9 +133,9 @@ func TestNoListedNameShutsASearchEngineOut(t *testing.T) {
 }
 
 func TestAnExemptPathIsNoWayToAnother(t *testing.T) {
-	p := compile(t, Config{Exempt: []string{"/health"}}, "User-agent: *\nDisallow: /\n")
+	p := policyOf(t, Config{Exempt: []string{"/health"}}, "User-agent: *\nDisallow: /\n")
 	for _, target := range []string{"/health/../a", "/robots.txt/../a", "/.well-known/acme-challenge/../../a"} {
-		if p.Decide(get("Googlebot", target), nil).Status == 0 {
+		if p.Decide(get("Googlebot", target), nil).Action.Status == 0 {
 			t.Errorf("%s gets through", target)
 		}
 	}
@@ -163,7 +163,7 @@ var anyStart = rapid.Map(rapid.SliceOfN(rapid.SampledFrom([]string{
 
 func TestPromises(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		p := compile(t, anyConfig.Draw(t, "config"), anyStart.Draw(t, "start"))
+		p := policyOf(t, anyConfig.Draw(t, "config"), anyStart.Draw(t, "start"))
 		served := robots.Parse(p.Served("https://example.com"))
 		target := rapid.SampledFrom([]string{"/", "/a", "/a/b", "/c.pdf", "/c?q"}).Draw(t, "target")
 		for userAgent, names := range map[string][]string{
@@ -171,16 +171,16 @@ func TestPromises(t *testing.T) {
 			"bingbot/2.0": {"bingbot", "msnbot"}, "GPTBot/1.2": {"GPTBot"}, "ZebraBot/1": {"ZebraBot"},
 		} {
 			g := served.Group(names...)
-			refused := p.Decide(get(userAgent, target), nil).Status != 0
+			refused := p.Decide(get(userAgent, target), nil).Action.Status != 0
 			if refused && g.Match(target).Allowed || !refused && !g.Judge(robots.ParseTarget(target)).Allowed {
 				t.Fatalf("%s on %s: refused = %t under\n%s", userAgent, target, refused, served)
 			}
-			if p.Decide(get(userAgent, "/robots.txt"), nil).Status != 0 {
+			if p.Decide(get(userAgent, "/robots.txt"), nil).Action.Status != 0 {
 				t.Fatalf("%s is refused /robots.txt", userAgent)
 			}
 		}
 		for _, userAgent := range []string{chrome, "Slackbot 1.0", "UptimeRobot/2.0"} {
-			if p.Decide(get(userAgent, target), nil).Status != 0 {
+			if p.Decide(get(userAgent, target), nil).Action.Status != 0 {
 				t.Fatalf("%s is refused", userAgent)
 			}
 		}
@@ -195,10 +195,10 @@ func TestNoPersonInTheListsIsRefused(t *testing.T) {
 			start += "User-agent: " + g.Name + "\n"
 		}
 	}
-	everyone, named := compile(t, Config{Rules: Rules{Disallow: []string{"/"}}, Deny: []string{"ai", "seo"}}, ""), compile(t, Config{}, start+"Disallow: /\n")
+	everyone, named := policyOf(t, Config{Rules: Rules{Disallow: []string{"/"}}, Deny: []string{"ai", "seo"}}, ""), policyOf(t, Config{}, start+"Disallow: /\n")
 	for _, list := range []string{"browsers-common.txt", "browsers-devices.txt", "people-odd.txt"} {
 		for _, userAgent := range corpus.Lines(t, "user-agents/"+list) {
-			if everyone.Decide(get(userAgent, "/"), nil).Status != 0 || list != "people-odd.txt" && named.Decide(get(userAgent, "/"), nil).Status != 0 {
+			if everyone.Decide(get(userAgent, "/"), nil).Action.Status != 0 || list != "people-odd.txt" && named.Decide(get(userAgent, "/"), nil).Action.Status != 0 {
 				t.Errorf("%q is refused", userAgent)
 			}
 		}
@@ -209,7 +209,7 @@ func TestMergingIntoRealFilesChangesNoOtherAnswer(t *testing.T) {
 	config := Config{Deny: []string{"ai-training"}, Rules: Rules{Disallow: []string{"/zebra-crossing/"}}}
 	denied := bots.Builtin().NamesFor(1 << bots.AITraining)
 	for _, site := range corpus.Sites(t) {
-		before, after := robots.Parse(site.Robots), compile(t, config, site.Robots).File()
+		before, after := robots.Parse(site.Robots), policyOf(t, config, site.Robots).File()
 		agents := []string{"Googlebot", "bingbot", "ProbeBot"}
 		for _, g := range before.Groups() {
 			name, _, _ := strings.Cut(g.Name, "/")

@@ -23,8 +23,9 @@ type Request struct {
 	Time time.Time
 	// Header is read only on a trap's path, and may be nil.
 	Header http.Header
-	// Outer is the policy that has passed the request already, on a site that has several.
-	Outer *Policy
+	// Outer is the decision that has let the request through already, where one
+	// robots handler stands inside another.
+	Outer *Decision
 }
 
 // State is what requests leave behind for later ones.
@@ -86,16 +87,18 @@ type Decision struct {
 	Identity identity.Identity
 	Verdict  Verdict
 	Reason   Reason
+	Action   Action
 	// Group is the one that binds the client, or nil.
 	Group *robots.Group
 	// Line is that of the deciding rule in the served file, or 0.
 	Line int
-	// Status is that of the refusal. It is 0 if the request goes on.
-	Status int
 	// RetryAfter is set for a throttled request.
 	RetryAfter time.Duration
 	// Tags is for reading only.
 	Tags robots.Directives
 	// NewBan is the ban that this request brought about, if any.
 	NewBan *pace.Ban
+
+	// published is the policy whose file the site serves: that of the outermost handler.
+	published *Policy
 }

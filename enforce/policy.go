@@ -11,10 +11,10 @@ import (
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
-// Policy is a served robots.txt with all that is needed to enforce it. It is
-// immutable and safe for concurrent use.
+// Policy is a [Config] merged into a starting file: the robots.txt that is served,
+// with all that is needed to enforce it. It is immutable and safe for concurrent use.
 type Policy struct {
-	*Settings
+	*compiled
 	catalogue *bots.Catalogue
 	start     string
 	file      *robots.File
@@ -24,11 +24,10 @@ type Policy struct {
 	// copied holds the starting file's groups for catalogued tools. Block lists
 	// that sites copy from each other name Java and Wget, and mean no harm to them.
 	copied map[*robots.Group]bool
-	recent recentTerms
 }
 
-// Policy merges the settings into a starting file.
-func (s *Settings) Policy(start string, catalogue *bots.Catalogue) *Policy {
+// With returns the policy that the same configuration makes of another starting file and catalogue.
+func (s *compiled) With(start string, catalogue *bots.Catalogue) *Policy {
 	add := s.additions(catalogue)
 	return s.policy(start, robots.Merge(start, add), add.Groups, catalogue)
 }
@@ -38,9 +37,9 @@ func (p *Policy) Draft(text string) *Policy {
 	return p.policy(text, text, p.additions(p.catalogue).Groups, p.catalogue)
 }
 
-func (s *Settings) policy(start, served string, own []robots.NewGroup, catalogue *bots.Catalogue) *Policy {
-	p := &Policy{Settings: s, catalogue: catalogue, start: start, file: robots.Parse(served), copied: map[*robots.Group]bool{}}
-	p.tagRules, p.tags = s.config.Tags, s.tags
+func (s *compiled) policy(start, served string, own []robots.NewGroup, catalogue *bots.Catalogue) *Policy {
+	p := &Policy{compiled: s, catalogue: catalogue, start: start, file: robots.Parse(served), copied: map[*robots.Group]bool{}}
+	p.tagRules, p.tags = s.config.Tags, s.configTags
 	if s.config.NoindexLines {
 		p.tagRules = slices.Concat(p.tagRules, noindexRules(p.file))
 		p.tags = robots.NewTags(p.tagRules)

@@ -2,7 +2,6 @@ package enforce
 
 import (
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
@@ -20,39 +19,23 @@ type terms struct {
 	delay time.Duration
 }
 
-// recentTerms remembers the terms of the catalogued bots that have read pages lately.
-type recentTerms [32]atomic.Pointer[botTerms]
-
-type botTerms struct {
-	bot *bots.Bot
-	terms
-}
-
 func (p *Policy) termsFor(r *Request) terms {
-	switch {
-	case r.Client.Purpose == bots.Human:
+	if r.Client.Purpose == bots.Human {
 		return terms{}
-	case r.Client.Bot == nil || !r.reads():
-		return p.workOutTerms(r)
 	}
-	slot := &p.recent[r.Client.Bot.Number()%uint(len(p.recent))]
-	known := slot.Load()
-	if known == nil || known.bot != r.Client.Bot {
-		known = &botTerms{r.Client.Bot, p.workOutTerms(r)}
-		slot.Store(known)
-	}
-	return known.terms
-}
-
-func (p *Policy) workOutTerms(r *Request) terms {
 	g, named := p.group(r)
 	return terms{g, p.ratesFor(r), delayFor(r.Client, g, named)}
 }
 
 // MayBind reports whether any starting file could bind the client, so that it
 // is worth waiting for one.
-func (s *Settings) MayBind(c bots.Client) bool {
-	return c.Purpose != bots.Human && (c.Bot == nil || c.Purpose != bots.Tool || s.bind.Has(bots.Tool))
+func (p *Policy) MayBind(c bots.Client) bool {
+	return c.Purpose != bots.Human && (c.Bot == nil || c.Purpose != bots.Tool || p.bind.Has(bots.Tool))
+}
+
+// NeedsFile reports whether the starting file can change what a request gets.
+func (p *Policy) NeedsFile(r *Request) bool {
+	return r.Client.Purpose != bots.Human || len(p.config.Traps) > 0 || p.config.NoindexLines
 }
 
 // group returns the group that binds the request, if any, and whether that names the client.
@@ -75,10 +58,11 @@ func (p *Policy) group(r *Request) (g *robots.Group, named bool) {
 }
 
 func (p *Policy) heldToWildcard(r *Request) bool {
-	return (r.Client.Purpose.Crawls() || p.bind.Has(r.Client.Purpose)) && r.reads()
+	return (r.Client.Purpose.Crawls() || p.bind.Has(r.Client.Purpose)) && r.Reads()
 }
 
-func (r *Request) reads() bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
+// Reads reports whether the method is GET or HEAD.
+func (r *Request) Reads() bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
 
 func (p *Policy) ratesFor(r *Request) *pace.Limits {
 	for i := range p.rates {

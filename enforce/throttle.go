@@ -1,12 +1,12 @@
 package enforce
 
 import (
-	"net/http"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/internal/hostname"
 )
 
 // delayBurst forgives the jitter of a crawler that keeps the Crawl-delay.
@@ -18,15 +18,19 @@ func throttle(r *Request, state *State, t terms, d *Decision) {
 	if t.rates != nil {
 		limits = *t.rates
 	}
+	// An outer handler has charged the served file's Crawl-delay, and maybe the same rates.
 	if r.Outer != nil {
-		if charged := r.Outer.termsFor(r).rates; t.rates == nil || charged != nil && *charged == limits {
+		if charged := r.Outer.published.termsFor(r).rates; charged != nil && *charged == limits {
 			return
 		}
 	} else if t.delay > 0 {
 		limits[0] = pace.Limit{Interval: t.delay, Burst: delayBurst}
 	}
+	if limits == (pace.Limits{}) {
+		return
+	}
 	c := r.Client
-	key := pace.Key{Site: siteOf(r.Host), Bot: c.Name, Verified: r.Identity == identity.Verified}
+	key := pace.Key{Site: hostname.Name(r.Host), Bot: c.Name, Verified: r.Identity == identity.Verified}
 	if c.Bot == nil {
 		key.Bot = strings.ToLower(c.Name)
 	}
@@ -34,18 +38,12 @@ func throttle(r *Request, state *State, t terms, d *Decision) {
 	if !key.Verified && (c.Purpose == bots.Search || c.Purpose == bots.Ads || !c.Purpose.Crawls()) {
 		copy(key.Network[:], r.Address.Network().Addr().AsSlice())
 	}
-	if d.RetryAfter = state.Limiter.Take(key, limits, r.Time); d.RetryAfter > 0 {
-		d.Verdict, d.Reason, d.Line, d.Status = Throttled, Reason{Kind: ByDelay}, 0, http.StatusTooManyRequests
+	d.RetryAfter = state.Limiter.Take(key, limits, r.Time)
+	if d.RetryAfter > 0 {
+		d.Verdict, d.Reason, d.Line = Throttled, Reason{Kind: ByDelay}, 0
 		// A Crawl-delay never asks for a longer wait than itself.
 		if limits[1].Burst > 0 && d.RetryAfter > limits[0].Interval {
 			d.Reason.Kind = ByRate
 		}
 	}
-}
-
-// siteOf makes one site of the spellings of a Host header.
-func siteOf(host string) string {
-	host, _ = identity.CutPort(host)
-	const longestName = 253
-	return strings.ToLower(strings.TrimSuffix(host[:min(len(host), longestName)], "."))
 }

@@ -14,7 +14,7 @@ import (
 // passed returns how many of 20 requests at one instant go on.
 func passed(p *Policy, state *clocked, r *Request) (n int) {
 	for range 20 {
-		if state.decide(p, r).Status == 0 {
+		if state.decide(p, r).Action.Status == 0 {
 			n++
 		}
 	}
@@ -22,7 +22,7 @@ func passed(p *Policy, state *clocked, r *Request) (n int) {
 }
 
 func TestWhoIsPaced(t *testing.T) {
-	p := compile(t, Config{Rates: []Rate{{"seo", 3, Duration(time.Minute)}, {"MJ12bot", 8, Duration(time.Minute)}, {"curl", 2, Duration(time.Hour)}}},
+	p := policyOf(t, Config{Rates: []Rate{{"seo", 3, Duration(time.Minute)}, {"MJ12bot", 8, Duration(time.Minute)}, {"curl", 2, Duration(time.Hour)}}},
 		"User-agent: *\nCrawl-delay: 0.5\nDisallow:\nUser-agent: Claude-User\nCrawl-delay: 9\nDisallow:\nUser-agent: MJ12bot\nCrawl-delay: soon\n")
 	state := newState()
 	for userAgent, want := range map[string]int{
@@ -36,7 +36,7 @@ func TestWhoIsPaced(t *testing.T) {
 }
 
 func TestRetryAfterIsTrueAndRefusalsSpendNothing(t *testing.T) {
-	p := compile(t, Config{Rules: Rules{Disallow: []string{"/no"}, CrawlDelay: Duration(10 * time.Second)}, Rates: []Rate{{"GPTBot", 6, Duration(time.Hour)}}}, "")
+	p := policyOf(t, Config{Rules: Rules{Disallow: []string{"/no"}, CrawlDelay: Duration(10 * time.Second)}, Rates: []Rate{{"GPTBot", 6, Duration(time.Hour)}}}, "")
 	state := newState()
 	passed(p, state, get("GPTBot", "/no"))
 	passed(p, state, get("GPTBot", "/robots.txt"))
@@ -46,7 +46,7 @@ func TestRetryAfterIsTrueAndRefusalsSpendNothing(t *testing.T) {
 		reason string
 	}{{5, 10 * time.Second, ByDelay}, {1, 10*time.Minute - 10*time.Second, ByRate}, {1, 10 * time.Minute, ByRate}} {
 		n, d := passed(p, state, get("GPTBot", "/")), state.decide(p, get("GPTBot", "/"))
-		if n != want.passed || d.Status != http.StatusTooManyRequests || d.RetryAfter != want.wait || d.Reason.Kind != want.reason {
+		if n != want.passed || d.Action.Status != http.StatusTooManyRequests || d.RetryAfter != want.wait || d.Reason.Kind != want.reason {
 			t.Fatalf("%d passed, then %+v; want %+v", n, d, want)
 		}
 		state.now = state.now.Add(d.RetryAfter)
@@ -54,7 +54,7 @@ func TestRetryAfterIsTrueAndRefusalsSpendNothing(t *testing.T) {
 }
 
 func TestKeepingThePaceIsNeverThrottled(t *testing.T) {
-	p := compile(t, Config{Rules: Rules{CrawlDelay: Duration(2 * time.Second)}}, "")
+	p := policyOf(t, Config{Rules: Rules{CrawlDelay: Duration(2 * time.Second)}}, "")
 	state := newState()
 	rapid.Check(t, func(t *rapid.T) {
 		start := state.now.Add(time.Hour)
@@ -62,7 +62,7 @@ func TestKeepingThePaceIsNeverThrottled(t *testing.T) {
 			if at := start.Add(time.Duration(2000*i+jitter) * time.Millisecond); at.After(state.now) {
 				state.now = at
 			}
-			if state.decide(p, get("ClaudeBot", "/")).Status != 0 {
+			if state.decide(p, get("ClaudeBot", "/")).Action.Status != 0 {
 				t.Fatalf("request %d is throttled", i)
 			}
 		}
@@ -70,7 +70,7 @@ func TestKeepingThePaceIsNeverThrottled(t *testing.T) {
 }
 
 func TestWhoseBudgetItIs(t *testing.T) {
-	p := compile(t, Config{Rules: Rules{CrawlDelay: Duration(time.Second)}}, "")
+	p := policyOf(t, Config{Rules: Rules{CrawlDelay: Duration(time.Second)}}, "")
 	state := newState()
 	for i, c := range []struct {
 		userAgent, host, addr string

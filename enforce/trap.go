@@ -9,6 +9,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/internal/hostname"
 	"github.com/caddyrobots/caddy-robots/internal/text"
 )
 
@@ -41,7 +42,7 @@ func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 	d.Verdict, d.Reason = Disallowed, Reason{ByTrap, trap.Pattern}
 	if bannable && r.Address.IsPublic() && !isLured(r) {
 		d.Verdict, d.NewBan = Banned, &pace.Ban{
-			BanKey: p.banKey(r, index), Site: text.Clip(siteOf(r.Host), 64), UserAgent: text.Clip(r.UserAgent, 120),
+			BanKey: p.banKey(r, index), Site: text.Clip(hostname.Name(r.Host), 64), UserAgent: text.Clip(r.UserAgent, 120),
 			Since: r.Time, Until: r.Time.Add(cmp.Or(time.Duration(trap.Ban), defaultBan)),
 		}
 		state.Bans.Add(*d.NewBan)
@@ -80,5 +81,5 @@ func isLured(r *Request) bool {
 	}
 	// Over plain HTTP, browsers send no Sec- headers.
 	referrer, err := url.Parse(h.Get("Referer"))
-	return err == nil && referrer.Host != "" && siteOf(referrer.Host) != siteOf(r.Host) || strings.HasPrefix(h.Get("Accept"), "image/")
+	return err == nil && referrer.Host != "" && hostname.Name(referrer.Host) != hostname.Name(r.Host) || strings.HasPrefix(h.Get("Accept"), "image/")
 }

@@ -12,7 +12,7 @@ import (
 var maze = []Trap{{"/maze/", Duration(time.Hour)}}
 
 func TestWhomATrapBans(t *testing.T) {
-	p := compile(t, Config{Traps: maze, Exempt: []string{"203.0.113.9"}}, "")
+	p := policyOf(t, Config{Traps: maze, Exempt: []string{"203.0.113.9"}}, "")
 	header := func(name, value string) func(*Request) {
 		return func(r *Request) { r.Header = http.Header{name: {value}} }
 	}
@@ -46,23 +46,23 @@ func TestWhomATrapBans(t *testing.T) {
 		state := newState()
 		r := get(c.userAgent, "/maze/1")
 		c.adjust(r)
-		if d := state.decide(p, r); d.Status != http.StatusForbidden || (d.Verdict == Banned) != c.banned {
+		if d := state.decide(p, r); d.Action.Status != http.StatusForbidden || (d.Verdict == Banned) != c.banned {
 			t.Errorf("case %d: the trap gives %+v", i, d)
 		}
 		later := get(chrome, "/")
-		if later.Address = r.Address; (state.decide(p, later).Status != 0) != c.banned {
+		if later.Address = r.Address; (state.decide(p, later).Action.Status != 0) != c.banned {
 			t.Errorf("case %d: banned = %t", i, !c.banned)
 		}
 	}
 }
 
 func TestTheReachOfABan(t *testing.T) {
-	p := compile(t, Config{Traps: maze, Rules: Rules{Allow: []string{"/maze/exit"}}}, "")
+	p := policyOf(t, Config{Traps: maze, Rules: Rules{Allow: []string{"/maze/exit"}}}, "")
 	state := newState()
 	status := func(p *Policy, userAgent, addr, target string) int {
 		r := get(userAgent, target)
 		r.Address.IP = netip.MustParseAddr(addr)
-		return state.decide(p, r).Status
+		return state.decide(p, r).Action.Status
 	}
 	if status(p, chrome, "2001:db8::1", "/maze/exit") != 0 || status(p, chrome, "2001:db8::1", "//maze/1") == 0 {
 		t.Fatal("the trap is not where the served file says")
@@ -73,7 +73,7 @@ func TestTheReachOfABan(t *testing.T) {
 	if status(p, chrome, "2001:db8::1", "/robots.txt") != 0 || status(p, "Googlebot", "2001:db8::1", "/") != 0 {
 		t.Error("the ban covers /robots.txt or a search crawler")
 	}
-	if status(compile(t, Config{}, ""), chrome, "2001:db8::1", "/") != 0 {
+	if status(policyOf(t, Config{}, ""), chrome, "2001:db8::1", "/") != 0 {
 		t.Error("the ban reaches a site without the trap")
 	}
 	if state.now = state.now.Add(time.Hour); status(p, chrome, "2001:db8::1", "/") != 0 {
@@ -82,7 +82,7 @@ func TestTheReachOfABan(t *testing.T) {
 }
 
 func TestTagOnlyLabels(t *testing.T) {
-	tagging := compile(t, Config{Traps: maze, Action: Action{Tag: true}, Rules: Rules{CrawlDelay: Duration(time.Second)}}, "")
+	tagging := policyOf(t, Config{Traps: maze, Action: ActionRule{Tag: true}, Rules: Rules{CrawlDelay: Duration(time.Second)}}, "")
 	state := newState()
 	if passed(tagging, state, get("GPTBot", "/")) != 20 || state.decide(tagging, get("GPTBot", "/")).Verdict != Throttled {
 		t.Error("pace refuses, or does not label")
@@ -90,7 +90,7 @@ func TestTagOnlyLabels(t *testing.T) {
 	if passed(tagging, state, get(chrome, "/maze/")) != 20 || state.decide(tagging, get(chrome, "/")).Verdict != Banned {
 		t.Error("the trap refuses, or does not label")
 	}
-	if state.decide(compile(t, Config{Traps: maze}, ""), get(chrome, "/")).Status != 0 {
+	if state.decide(policyOf(t, Config{Traps: maze}, ""), get(chrome, "/")).Action.Status != 0 {
 		t.Error("a site that only labels has banned someone from one that blocks")
 	}
 }

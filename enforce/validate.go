@@ -17,8 +17,8 @@ import (
 
 const year = Duration(365 * 24 * time.Hour)
 
-// Validate returns the first mistake in the configuration.
-func (c *Config) Validate() error {
+// checkWritten checks the values that are used as they are written.
+func (c *Config) checkWritten() error {
 	var verify error
 	if c.Verify != "" && c.Verify != VerifyLabel && c.Verify != VerifyBlock {
 		verify = spell.Unknown("kind of verify", c.Verify, []string{VerifyBlock, VerifyLabel})
@@ -26,8 +26,7 @@ func (c *Config) Validate() error {
 	return cmp.Or(
 		c.validate(), verify, c.Action.validate(),
 		checkGroupNames(c.Deny), each(c.Groups, Group.check), each(c.Sitemaps, checkSitemap),
-		checkSignals(c.ContentSignals), each(c.Tags, checkTagRule), each(c.Bind, checkBind),
-		checkQuoting(c.Exempt), each(c.Exempt, new(exemptions).add), each(c.Rates, Rate.validate), each(c.Traps, Trap.validate),
+		checkSignals(c.ContentSignals), each(c.Tags, checkTagRule), each(c.Traps, Trap.validate),
 	)
 }
 
@@ -61,11 +60,13 @@ func checkPattern(pattern string) error {
 	return robots.CheckPattern(pattern)
 }
 
+var errPeople = errors.New(`"human" cannot stand here: people are never bound`)
+
 // parseBots reads a who that must not select people.
 func parseBots(word string) (bots.Who, error) {
 	who, err := bots.ParseWho(word)
 	if who.Purposes.Has(bots.Human) {
-		err = errors.New(`"human" cannot stand here: people are never bound`)
+		err = errPeople
 	}
 	return who, err
 }
@@ -93,14 +94,6 @@ func checkGroupName(word string) error {
 	if who.Purposes.Has(bots.Crawler) {
 		return errors.New(`"crawler" includes bots whose names are unknown, and robots.txt can address those only as *`)
 	}
-	return err
-}
-
-func checkBind(word string) error {
-	if _, err := bots.ParsePurposes(word); err != nil {
-		return err
-	}
-	_, err := parseBots(word)
 	return err
 }
 
@@ -141,7 +134,7 @@ func checkTagRule(r robots.TagRule) error {
 		return fmt.Errorf("pattern %q needs a directive, such as noindex", r.Pattern)
 	}
 	var name error
-	if _, err := bots.ParsePurposes(r.For); err == nil {
+	if bots.IsPurpose(r.For) {
 		name = fmt.Errorf("X-Robots-Tag addresses one crawler by name, and %q is a purpose", r.For)
 	} else if r.For != "" {
 		name = bots.CheckName(r.For)
@@ -149,7 +142,7 @@ func checkTagRule(r robots.TagRule) error {
 	return cmp.Or(checkPattern(r.Pattern), each(r.Directives, robots.CheckDirective), name)
 }
 
-func (a Action) validate() error {
+func (a ActionRule) validate() error {
 	switch {
 	case a.Tag && (a.Status != 0 || a.Body != ""):
 		return errors.New("action tag refuses nothing, so it takes no status or body")
@@ -157,14 +150,6 @@ func (a Action) validate() error {
 		return fmt.Errorf("the status of a refusal must be from 400 to 599, not %d", a.Status)
 	}
 	return nil
-}
-
-func (r Rate) validate() error {
-	if r.Count < 1 || r.Per > year || r.Per/Duration(r.Count) < Duration(time.Microsecond) {
-		return errors.New("a rate needs a count of at least 1, a period of up to a year, and at most a million requests a second")
-	}
-	_, err := parseBots(r.Who)
-	return err
 }
 
 func (t Trap) validate() error {

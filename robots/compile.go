@@ -39,7 +39,8 @@ func Parse(text string) *File {
 		for j, s := range b.sections {
 			says := s.extensions(f)
 			if !known {
-				if says.tries = []*trie{a.trie}; j == len(b.sections)-1 {
+				says.tries = []*trie{a.trie}
+				if j == len(b.sections)-1 {
 					says.meant = says.tries
 				}
 			}
@@ -92,7 +93,8 @@ func (f *File) consolidate(entries map[*trie][]entry) {
 			return
 		}
 		oneReading := slices.Equal(g.tries, g.meant)
-		if g.tries = single(g.tries); oneReading {
+		g.tries = single(g.tries)
+		if oneReading {
 			g.meant = g.tries
 		} else {
 			g.meant = single(g.meant)

@@ -4,8 +4,7 @@ import "strings"
 
 // The classes of a byte in a URL.
 const (
-	slash      = 1 << iota
-	afterSlash // "/" or ".", which may make a path unclean if it follows a slash
+	afterSlash = 1 << iota // "/" or ".", which may make a path unclean if it follows a slash
 	question
 	reserved // stands for itself, and means something else when percent-encoded
 	unusual  // is always percent-encoded
@@ -24,7 +23,7 @@ var classes = func() (table [256]uint8) {
 	for _, c := range ":/?[]@!&'()+,;=" {
 		table[c] = reserved
 	}
-	table['/'] |= slash | afterSlash
+	table['/'] |= afterSlash
 	table['.'] |= afterSlash
 	table['?'] |= question
 	table['%'] = percent
@@ -35,23 +34,15 @@ var classes = func() (table [256]uint8) {
 func isUnreserved(c byte) bool { return classes[c]&(reserved|unusual|percent) == 0 }
 
 // marksOf returns the classes of the bytes in s. It has afterSlash only if such a byte does follow a slash.
-func marksOf(s string) uint8 {
-	// Eight bytes' classes at a time. A shift by nine bits lays each slash on the next byte's afterSlash.
-	var all, pairs, carry uint64
-	for ; len(s) >= 8; s = s[8:] {
-		class := func(i int) uint64 { return uint64(classes[s[i]]) << (8 * i) }
-		eight := class(0) | class(1) | class(2) | class(3) | class(4) | class(5) | class(6) | class(7)
-		all, pairs, carry = all|eight, pairs|eight&(eight<<9|carry), eight>>55
-	}
+func marksOf(s string) (marks uint8) {
 	for i := range len(s) {
-		one := uint64(classes[s[i]])
-		all, pairs, carry = all|one, pairs|one&carry, one<<1
+		class := classes[s[i]]
+		if i == 0 || s[i-1] != '/' {
+			class &^= afterSlash
+		}
+		marks |= class
 	}
-	const eachAfterSlash = 0x0101010101010101 * afterSlash
-	all = all&^eachAfterSlash | pairs&eachAfterSlash
-	all |= all >> 32
-	all |= all >> 16
-	return uint8(all | all>>8)
+	return marks
 }
 
 // isLiteral reports whether every byte of s stands for itself.

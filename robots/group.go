@@ -58,13 +58,26 @@ func appendNew(tries, more []*trie) []*trie {
 }
 
 // CrawlDelay is 0 if the group has none, and the shortest if it has several.
-func (g *Group) CrawlDelay() time.Duration { return g.delay }
+func (g *Group) CrawlDelay() time.Duration {
+	if g == nil {
+		return 0
+	}
+	return g.delay
+}
 
 // Noindex returns the patterns and numbers of the group's Noindex lines.
-func (g *Group) Noindex() []Rule { return slices.Concat(g.noindex...) }
+func (g *Group) Noindex() []Rule {
+	if g == nil {
+		return nil
+	}
+	return slices.Concat(g.noindex...)
+}
 
 // Rules returns the group's rules that can decide anything, in order of line.
 func (g *Group) Rules() []Rule {
+	if g == nil {
+		return nil
+	}
 	var indexes []int
 	for _, t := range g.tries {
 		for i := range t.nodes {

@@ -196,3 +196,10 @@ func TestRepeatedAndScatteredNamesStaySmall(t *testing.T) {
 		t.Error("an answer changed")
 	}
 }
+
+func TestAFileWithoutAGroupSaysNothing(t *testing.T) {
+	g := Parse("# empty").Group("Googlebot")
+	if g.CrawlDelay() != 0 || g.Rules() != nil || g.Noindex() != nil || !g.Match("/").Allowed {
+		t.Error("the nil group has something to say")
+	}
+}

@@ -9,7 +9,14 @@ import (
 )
 
 // score orders rules by precedence: by the pattern's length, then Allow before
-// Disallow, then the earlier line. The zero score is no rule.
+// Disallow, then the earlier line. All three are packed into one number, so that
+// the rule that wins is the one with the greatest score:
+//
+//	bits 33 to 63  the length of the pattern
+//	bit  32        1 for Allow
+//	bits 0 to 31   MaxInt32 less the rule's index in the file
+//
+// No pattern is empty, so the zero score is free to mean that no rule matches.
 type score uint64
 
 func newScore(length int, allows bool, index int) score {

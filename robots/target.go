@@ -14,8 +14,7 @@ type Target struct {
 	odd     *oddSpelling
 }
 
-// oddSpelling is that of a target which was not sent clean. Most are, and
-// without these fields a Target stays in registers.
+// oddSpelling is that of a target which was not sent clean.
 type oddSpelling struct {
 	clean  string
 	quirks quirks // why the two differ

@@ -136,7 +136,8 @@ func (s *search) walk(n *node, at int) {
 func (t *trie) labelOf(n *node) string { return t.labels[n.label : n.label+n.labelLen] }
 
 func (s *search) reach(e ending, at int) {
-	if s.note(e.prefix); at == len(s.target) {
+	s.note(e.prefix)
+	if at == len(s.target) {
 		s.note(e.exact)
 	} else if e.wildcard != 0 {
 		s.scan(e.wildcard-1, at)
@@ -186,7 +187,8 @@ func (s *search) scan(index uint32, at int) {
 			at += skip
 		}
 		if c := target[at]; n.has(c) {
-			if s.walk(t.childOf(n, c), at+1); s.isPast(w) {
+			s.walk(t.childOf(n, c), at+1)
+			if s.isPast(w) {
 				return
 			}
 		}

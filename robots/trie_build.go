@@ -2,6 +2,7 @@ package robots
 
 import (
 	"math/bits"
+	"slices"
 	"strings"
 )
 
@@ -9,8 +10,9 @@ func newTrie(entries []entry) trie {
 	if len(entries) == 0 {
 		return trie{}
 	}
+	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.key, b.key) })
 	size := len(entries) * 3 / 2
-	b := builder{trie: trie{nodes: make([]node, 0, size)}, spare: make([]entry, len(entries))}
+	b := builder{trie: trie{nodes: make([]node, 0, size)}}
 	b.fill(b.reserve(1), entries, 0, sharedEnd(entries, 0), false)
 	b.labels = string(b.text)
 	return b.trie
@@ -18,8 +20,7 @@ func newTrie(entries []entry) trie {
 
 type builder struct {
 	trie
-	text  []byte
-	spare []entry
+	text []byte
 }
 
 func (b *builder) reserve(n int) uint32 {
@@ -28,54 +29,13 @@ func (b *builder) reserve(n int) uint32 {
 	return uint32(at)
 }
 
-// sharedEnd returns where the label ends that the entries share from depth on.
+// sharedEnd returns where the label ends that sorted entries share from depth on.
 func sharedEnd(entries []entry, depth int) int {
-	shared := entries[0].key[depth:]
-	if star := strings.IndexByte(shared, '*'); star >= 0 {
-		shared = shared[:star]
+	first, last := entries[0].key, entries[len(entries)-1].key
+	for depth < len(first) && first[depth] == last[depth] && first[depth] != '*' {
+		depth++
 	}
-	for _, e := range entries[1:] {
-		key, n := e.key[depth:], 0
-		for n < len(shared) && n < len(key) && key[n] == shared[n] {
-			n++
-		}
-		if shared = shared[:n]; n == 0 {
-			break
-		}
-	}
-	return depth + len(shared)
-}
-
-// group orders entries by their byte at an offset, after those that end there.
-// Keys are ASCII, so it is one pass of a counting sort.
-func (b *builder) group(entries []entry, at int) {
-	rank := func(e *entry) int {
-		if at == len(e.key) {
-			return 0
-		}
-		return int(e.key[at] & 127)
-	}
-	if len(entries) <= 12 {
-		for i := 1; i < len(entries); i++ {
-			for j := i; j > 0 && rank(&entries[j]) < rank(&entries[j-1]); j-- {
-				entries[j], entries[j-1] = entries[j-1], entries[j]
-			}
-		}
-		return
-	}
-	var next [129]int32
-	for i := range entries {
-		next[rank(&entries[i])+1]++
-	}
-	for r := range 128 {
-		next[r+1] += next[r]
-	}
-	for i := range entries {
-		r := rank(&entries[i])
-		b.spare[next[r]] = entries[i]
-		next[r]++
-	}
-	copy(entries, b.spare)
+	return depth
 }
 
 // fill builds the node whose label is key[from:to] of all the entries,
@@ -87,7 +47,6 @@ func (b *builder) fill(at uint32, entries []entry, from, to int, wild bool) scor
 	if wild {
 		b.wildBytes += to - from
 	}
-	b.group(entries, to)
 	for ; len(entries) > 0 && len(entries[0].key) == to; entries = entries[1:] {
 		if entries[0].anchored {
 			ends.exact = max(ends.exact, entries[0].score)
@@ -136,7 +95,6 @@ func (b *builder) fill(at uint32, entries []entry, from, to int, wild bool) scor
 func (b *builder) fillWildcard(entries []entry, depth int) wildcard {
 	w := wildcard{node: b.reserve(1)}
 	w.best = b.fill(w.node, entries, depth, depth, true)
-	// They are in order now.
 	if c := entries[0].key[depth]; c == entries[len(entries)-1].key[depth] {
 		w.only = c
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/caddyrobots/caddy-robots/internal/memo"
 	"github.com/caddyrobots/caddy-robots/internal/text"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
@@ -30,23 +31,14 @@ type Bot struct {
 
 	library bool // others build on it, so any other name in a User-Agent wins
 	word    bool // people's apps and browsers may send it too
-	number  uint32
-}
-
-// Number is the bot's place in its catalogue, from 1, for use as a hash. It is 0 for nil.
-func (b *Bot) Number() uint {
-	if b == nil {
-		return 0
-	}
-	return uint(b.number)
 }
 
 // Catalogue is an immutable set of bots, and the classifier that knows them.
 type Catalogue struct {
 	bots   []*Bot
 	byName map[string]*Bot // in lower case
-	words  wordTable
-	recent recent
+	words  dictionary
+	recent memo.Table[Client]
 }
 
 //go:embed catalogue.txt
@@ -63,7 +55,6 @@ var builtin = sync.OnceValue(func() *Catalogue {
 			panic(fmt.Sprintf("catalogue.txt: %q: %v", fields, err))
 		}
 		all = append(all, bot)
-		bot.number = uint32(len(all))
 	}
 	return newCatalogue(all)
 })
@@ -92,7 +83,7 @@ func parseBot(fields []string) (*Bot, error) {
 }
 
 func newCatalogue(all []*Bot) *Catalogue {
-	c := &Catalogue{bots: all, byName: make(map[string]*Bot, len(all)), words: newWordTable(all)}
+	c := &Catalogue{bots: all, byName: make(map[string]*Bot, len(all)), words: newDictionary(all)}
 	for _, b := range all {
 		c.byName[strings.ToLower(b.Name)] = b
 	}
@@ -115,6 +106,18 @@ func (c *Catalogue) NamesFor(set Purposes) []string {
 	}
 	slices.SortFunc(names, func(a, b string) int { return strings.Compare(strings.ToLower(a), strings.ToLower(b)) })
 	return slices.CompactFunc(names, strings.EqualFold)
+}
+
+// Expand returns the robots.txt names that a word of the configuration stands for:
+// those of a purpose's bots, or else the one name.
+func (c *Catalogue) Expand(word string) []string {
+	if set, err := ParsePurposes(word); err == nil {
+		return c.NamesFor(set)
+	}
+	if b := c.Lookup(word); b != nil && !slices.Contains(b.Names, b.Name) {
+		return b.Names[:1:1] // it answers to another name than the one it sends
+	}
+	return []string{word}
 }
 
 // Entry is a name to add to a catalogue. It must pass [CheckName].
@@ -177,7 +180,6 @@ func (c *Catalogue) with(entries []Entry, choose func(e Entry, known *Bot) *Bot)
 		} else {
 			at[key] = len(all)
 			all = append(all, choose(e, nil))
-			all[at[key]].number = uint32(len(all))
 		}
 	}
 	return newCatalogue(all)

@@ -21,18 +21,14 @@ const Unnamed = "unknown"
 // Client returns the bot as a client.
 func (b *Bot) Client() Client { return Client{b.Name, b, b.Purpose} }
 
-// Classify says who sent a User-Agent. It reads the text once and allocates nothing.
+// Classify says who sent a User-Agent. It remembers the answers for those that repeat.
 //
 // Of several names the leftmost wins, and libraries rank last. A client that
 // is not catalogued is judged by shape: it is a crawler if it calls itself one,
 // a person if it has a browser's words and none of a program's, and otherwise a
 // tool. Where a word might be a phone's model or an app's name, it is.
 func (c *Catalogue) Classify(userAgent string) Client {
-	l := lexer{words: &c.words, ua: userAgent}
-	if l.skipOpening(); l.at == len(userAgent) && l.seen&engine != 0 {
-		return Client{} // nothing but a browser's phrases
-	}
-	return classify(&l)
+	return c.recent.Get(userAgent, c.read)
 }
 
 // evidence is what the words of one User-Agent have shown so far.
@@ -48,13 +44,10 @@ type evidence struct {
 	run      word // the latest unknown words with only spaces between
 }
 
-func classify(l *lexer) Client {
-	w, ok := l.next()
-	if !ok && l.seen&(engine|contact) == engine && !isOneWord(l.ua) {
-		return Client{}
-	}
-	e := evidence{ua: l.ua}
-	for ; ok; w, ok = l.next() {
+// read goes through a User-Agent once, and allocates nothing.
+func (c *Catalogue) read(ua string) Client {
+	l, e := lexer{words: c.words, ua: ua}, evidence{ua: ua}
+	for w, ok := l.next(); ok; w, ok = l.next() {
 		// No later word can overrule this. Only a crawler's name needs a sign that no app sent it.
 		if b := w.bot; b != nil && !b.library && e.self.end+e.sure.end+e.doubtful.end == 0 && l.seen&app == 0 {
 			if w.declared || !b.word && !w.inComment && (!b.Purpose.Crawls() || strings.Contains(l.ua[w.end:], "://")) {
@@ -242,7 +235,7 @@ func (c *Catalogue) products(client Client, ua string, yield func(string) bool) 
 	if client.Name != Unnamed && !yield(client.Name) {
 		return
 	}
-	l := lexer{words: &c.words, ua: ua}
+	l := lexer{words: c.words, ua: ua}
 	for w, ok := l.next(); ok; {
 		head, end := w, w.end
 		for w, ok = l.next(); ok && w.start == end+1 && ua[end] == ' ' && !isDigit(ua[w.start]); w, ok = l.next() {

@@ -2,8 +2,6 @@ package bots
 
 import (
 	"encoding/json"
-	"hash/maphash"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -99,18 +97,18 @@ func TestClassify(t *testing.T) {
 func TestClassifyDoesNotAllocate(t *testing.T) {
 	c := Builtin()
 	for _, s := range samples {
-		if n := testing.AllocsPerRun(2, func() { c.Classify(s.userAgent) }); n != 0 {
+		if n := testing.AllocsPerRun(2, func() { c.read(s.userAgent) }); n != 0 {
 			t.Errorf("%.200q: %v allocations", s.userAgent, n)
 		}
 	}
 }
 
-// checkAgainstPlainReading compares the classifier with one that skips no common phrase.
-func checkAgainstPlainReading(t *testing.T, ua string) {
+// checkNames checks that whatever a client sends, its names are fit for a header and a log.
+func checkNames(t *testing.T, ua string) {
 	c := Builtin()
-	got, want := c.Classify(ua), classify(&lexer{words: &c.words, ua: ua, wordByWord: true})
+	got, want := c.Classify(ua), c.read(ua)
 	if got != want {
-		t.Fatalf("%q: got %+v, but word by word %+v", ua, got, want)
+		t.Fatalf("%q: got %+v, but read afresh %+v", ua, got, want)
 	}
 	if len(got.Name) > MaxName || (got.Name == "") != (got.Purpose == Human) || strings.ContainsAny(got.Name, "{}<>\"\r\n\x00\x1b") {
 		t.Fatalf("%q: unfit name in %+v", ua, got)
@@ -122,47 +120,11 @@ func checkAgainstPlainReading(t *testing.T, ua string) {
 	}
 }
 
-func TestCommonPhrasesChangeNothing(t *testing.T) {
-	openings := []string{
-		"", "Mozilla/5.0 ", "Mozilla/5.0 (Windows NT 10.0; Win64; x64) ", "Mozilla/5.0 (Macintosh; Intel Mac OS X 10_15_7) ",
-		"Mozilla/5.0 (X11; Linux x86_64) ", "Mozilla/5.0 (Linux; Android ", "Mozilla/5.0 (Linux; Android 13; ", "Mozilla/5.0 (iPhone; CPU iPhone OS ",
-		"Mozilla/5.0 (compatible; ", "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; ",
-	}
-	pieces := []string{
-		" ", " ", "; ", "(", ")", ") ", "/1.0", "/1.0 ", "/", "17_4", ".", "-", "@", ":", "compatible", "like ", "wv", "www.a.example", "+http://a.example/bot",
-		"GPTBot", "Yeti", "ZebraBot", "curl", "Pixel", "Build/A1", " like Mac OS X) ", "Chrome", "CriOS", "Edg", "Firefox", "Gecko", "Mobile", "Mobile Safari",
-		"Safari", "Version", "AppleWebKit/537.36 (KHTML, like Gecko)", "AppleWebKit/605.1.15 (KHTML, like Gecko)",
-	}
-	random := rand.New(rand.NewPCG(1, 2))
-	for range 100_000 {
-		ua := openings[random.IntN(len(openings))]
-		for range random.IntN(9) {
-			ua += pieces[random.IntN(len(pieces))]
-		}
-		checkAgainstPlainReading(t, ua)
-	}
-}
-
-func TestRecallAnswersAsClassifyDoes(t *testing.T) {
-	c := newCatalogue(Builtin().bots)
-	for range 20 * rememberOneIn {
-		for _, s := range samples {
-			ua := s.userAgent[:min(len(s.userAgent), longestRemembered+1)]
-			if got, want := c.Recall(ua), c.Classify(ua); got != want {
-				t.Fatalf("%q: got %+v, want %+v", ua, got, want)
-			}
-		}
-	}
-	if c.recent[maphash.String(seed, desktop)%recentSlots].answer.Load() == nil {
-		t.Error("a User-Agent that keeps coming is not remembered")
-	}
-}
-
 func FuzzClassify(f *testing.F) {
 	for _, s := range samples {
 		f.Add(s.userAgent[:min(len(s.userAgent), 300)])
 	}
-	f.Fuzz(func(t *testing.T, ua string) { checkAgainstPlainReading(t, ua) })
+	f.Fuzz(func(t *testing.T, ua string) { checkNames(t, ua) })
 }
 
 func TestUserAgentLists(t *testing.T) {
@@ -170,7 +132,7 @@ func TestUserAgentLists(t *testing.T) {
 		hits, total := 0, 0
 		for _, file := range files {
 			for _, ua := range corpus.Lines(t, "user-agents/"+file) {
-				checkAgainstPlainReading(t, ua)
+				checkNames(t, ua)
 				if total++; is(Builtin().Classify(ua)) {
 					hits++
 				}

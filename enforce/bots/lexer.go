@@ -1,20 +1,15 @@
 package bots
 
-import (
-	"math/bits"
-	"strings"
-)
+import "strings"
 
 // lexer yields the words of a User-Agent that may be names. It passes over the
 // rest, and notes what it saw there: the words of browsers, versions, URLs,
 // e-mail addresses, phone models, and the X of "like X".
 type lexer struct {
-	words *wordTable
+	words dictionary
 	ua    string
 	at    int
 	seen  traits
-	// wordByWord turns the phrases off, for the test that they change nothing.
-	wordByWord bool
 
 	depth      int    // of brackets
 	modelDepth int    // the depth at which a phone's model stands, or 0
@@ -22,29 +17,22 @@ type lexer struct {
 	previous   traits // of the last word
 }
 
-// word is a word that no browser is known to send. With at most four fields, it stays in registers.
+// word is a word that no browser is known to send.
 type word struct {
 	start, end int
 	bot        *Bot // the bot whose name it is, if any
-	place
+	inComment  bool
+	declared   bool // it follows "compatible"
 }
 
-type place struct {
-	inComment bool
-	declared  bool // it follows "compatible"
-}
-
-// endsName is 1 for the bytes that no name has.
-var endsName = func() (t [256]uint8) {
-	for c := range byte(0x80) {
-		if !isLetter(c) && !isDigit(c) && strings.IndexByte("-_.!", c) < 0 {
-			t[c] = 1
-		}
+var nameBytes = func() (table [256]bool) {
+	for c := range table {
+		table[c] = c >= 0x80 || isLetter(byte(c)) || isDigit(byte(c)) || strings.IndexByte("-_.!", byte(c)) >= 0
 	}
-	return t
+	return table
 }()
 
-func isNameByte(c byte) bool { return endsName[c] == 0 }
+func isNameByte(c byte) bool { return nameBytes[c] }
 
 // wordEnd returns the end of the word at an offset, less any full stop after it.
 func wordEnd(s string, start int) int {
@@ -55,14 +43,8 @@ func wordEnd(s string, start int) int {
 	return end
 }
 
-// runEnd returns the end of the name bytes at an offset. It takes eight at a time, with one branch.
+// runEnd returns the end of the name bytes at an offset.
 func runEnd(s string, at int) int {
-	for ; at+8 <= len(s); at += 8 {
-		b, e := s[at:at+8], &endsName
-		if ends := e[b[0]] | e[b[1]]<<1 | e[b[2]]<<2 | e[b[3]]<<3 | e[b[4]]<<4 | e[b[5]]<<5 | e[b[6]]<<6 | e[b[7]]<<7; ends != 0 {
-			return at + bits.TrailingZeros8(ends)
-		}
-	}
 	for at < len(s) && isNameByte(s[at]) {
 		at++
 	}
@@ -89,12 +71,6 @@ func (l *lexer) next() (word, bool) {
 			}
 			fallthrough
 		default:
-			if l.depth == 0 && l.previous&like == 0 && !l.wordByWord {
-				if end := l.skipProducts(at); end > at {
-					at, l.previous = end, 0
-					continue
-				}
-			}
 			if isDigit(c) {
 				if end := numberEnd(ua, at); end == len(ua) || ua[end] == ' ' || ua[end] == ';' || ua[end] == ')' {
 					at, l.previous = end, 0
@@ -141,7 +117,7 @@ func (l *lexer) bracket(c byte) {
 // word reads the word at an offset, and reports whether it may be a name.
 func (l *lexer) word(start int) (word, bool) {
 	ua, previous := l.ua, l.previous
-	w := word{start: start, end: wordEnd(ua, start), place: place{inComment: l.depth > l.geckoDepth}}
+	w := word{start: start, end: wordEnd(ua, start), inComment: l.depth > l.geckoDepth}
 	l.at, l.previous = w.end, 0
 	text := ua[start:w.end]
 	if len(text) > 3 && text[3] == '.' || w.end < len(ua) && (ua[w.end] == ':' || ua[w.end] == '@') {
@@ -157,7 +133,8 @@ func (l *lexer) word(start int) (word, bool) {
 	}
 	if e != nil {
 		var n int
-		if w.bot, n = e.botAt(ua[start:]); w.bot != nil {
+		w.bot, n = e.botAt(ua[start:])
+		if w.bot != nil {
 			w.end = max(w.end, start+n)
 			l.at = w.end
 		} else if e.traits != 0 {
@@ -168,7 +145,8 @@ func (l *lexer) word(start int) (word, bool) {
 	if previous&like != 0 || l.modelDepth != 0 && !hasVersion(ua, w.end) {
 		return w, false
 	}
-	if w.declared = previous&compatible != 0; w.declared {
+	w.declared = previous&compatible != 0
+	if w.declared {
 		l.seen |= declared
 	}
 	if isDomain(text) {

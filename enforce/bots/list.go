@@ -36,8 +36,7 @@ func ParseList(data []byte) ([]string, error) {
 		return nil, err
 	}
 	names = slices.DeleteFunc(names, func(name string) bool {
-		_, err := ParsePurposes(name)
-		return err == nil || isBareWord(name) || name == Unnamed
+		return IsPurpose(name) || isBareWord(name) || name == Unnamed
 	})
 	switch {
 	case len(names) == 0:

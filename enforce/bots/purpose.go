@@ -76,3 +76,8 @@ func ParsePurposes(word string) (Purposes, error) {
 	}
 	return 0, spell.Unknown("purpose", word, purposeWords)
 }
+
+// IsPurpose reports whether [ParsePurposes] takes the word.
+func IsPurpose(word string) bool {
+	return strings.EqualFold(word, "ai") || slices.Contains(purposeNames, strings.ToLower(word))
+}

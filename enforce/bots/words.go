@@ -53,7 +53,6 @@ type part struct {
 type wordLists struct {
 	browser           map[string]traits
 	parts             [32 * 32][]part // by pairIndex of their first two bytes
-	thirds            [32 * 32]uint32 // the same, as the set of their third bytes
 	domains, surnames []string
 }
 
@@ -77,7 +76,6 @@ func parseVocabulary() *wordLists {
 			case strings.HasPrefix(kind, "part "):
 				at := pairIndex(word[0], word[1])
 				v.parts[at] = append(v.parts[at], part{word, kinds[kind]})
-				v.thirds[at] |= 1 << (word[2] & 31)
 			default:
 				v.browser[word] = kinds[kind]
 			}
@@ -91,13 +89,8 @@ func IsBrowserWord(word string) bool { return vocabulary.browser[strings.ToLower
 
 // partsOf returns what the parts of a word, or of a URL's path, say.
 func partsOf(word string) (found traits) {
-	v := vocabulary
 	for i := 0; i+2 < len(word); i++ {
-		at := pairIndex(word[i], word[i+1])
-		if v.thirds[at]&(1<<(word[i+2]&31)) == 0 {
-			continue
-		}
-		for _, p := range v.parts[at] {
+		for _, p := range vocabulary.parts[pairIndex(word[i], word[i+1])] {
 			if hasPrefixFold(word[i:], p.text) && (p.text != "bot" || endsInRobot(word, i+3)) {
 				found |= p.traits
 			}
@@ -150,7 +143,8 @@ func hasPrefixFold(s, prefix string) bool {
 
 var lowerByte = func() (t [256]byte) {
 	for c := range t {
-		if t[c] = byte(c); isLetter(byte(c)) {
+		t[c] = byte(c)
+		if isLetter(byte(c)) {
 			t[c] |= 0x20
 		}
 	}

@@ -79,24 +79,8 @@ func ParsePrefix(text string) (netip.Prefix, error) {
 	return prefix.Masked(), nil
 }
 
-// CutPort splits a Host header. Unlike [net.SplitHostPort], it takes one without
-// a port, and leaves an IPv6 address its brackets.
-func CutPort(host string) (name, port string) {
-	if strings.IndexByte(host, ':') < 0 {
-		return host, ""
-	}
-	at := strings.LastIndexByte(host, ':')
-	if strings.IndexByte(host[at:], ']') >= 0 {
-		return host, ""
-	}
-	return host[:at], host[at+1:]
-}
-
-// Authority returns a host in lower case, and without the scheme's default port.
-func Authority(scheme, host string) string {
-	defaultPort := ":80"
-	if scheme == "https" {
-		defaultPort = ":443"
-	}
-	return strings.ToLower(strings.TrimSuffix(host, defaultPort))
+// LooksLikeAddress reports whether a word was meant as an address or a CIDR range.
+func LooksLikeAddress(word string) bool {
+	return strings.Trim(word, "0123456789./") == "" && strings.Count(word, ".") > 1 && word[0] != '.' ||
+		strings.Trim(word, "0123456789abcdefABCDEF:./") == "" && strings.Count(word, ":") > 1
 }

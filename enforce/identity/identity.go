@@ -1,9 +1,5 @@
-// Package identity checks whether a client is the bot that it claims to be: by
-// its operator's published address ranges, by forward-confirmed reverse DNS,
-// or by a Web Bot Auth signature.
-//
-// To call a real crawler a fake removes a site from search. So [Impostor]
-// needs a definite no from every way of checking, and any doubt is [Unverified].
+// Package identity says where a request came from, and whether its client is
+// the bot that it claims to be.
 package identity
 
 import "github.com/caddyrobots/caddy-robots/internal/spell"
@@ -31,15 +27,4 @@ func (id Identity) MarshalText() ([]byte, error) { return []byte(id.String()), n
 func Parse(word string) (Identity, error) {
 	i, err := spell.Index("identity", word, names[1:])
 	return Identity(i + 1), err
-}
-
-// either combines the outcomes of two ways to check. Unchecked is no way.
-func either(a, b Identity) Identity {
-	switch {
-	case a == Verified || b == Verified:
-		return Verified
-	case a == Unverified || b == Unverified:
-		return Unverified
-	}
-	return max(a, b)
 }

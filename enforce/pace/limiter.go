@@ -57,23 +57,11 @@ type budget struct {
 	full int64 // in Unix nanoseconds
 }
 
-var siteSeed, botSeed, networkSeed = maphash.MakeSeed(), maphash.MakeSeed(), maphash.MakeSeed()
-
-// hash takes half the time of hashing the whole struct.
-func (k *Key) hash() uint64 {
-	hash := maphash.String(siteSeed, k.Site) ^ maphash.String(botSeed, k.Bot)
-	if k.Network != [len(k.Network)]byte{} {
-		hash ^= maphash.Bytes(networkSeed, k.Network[:])
-	}
-	if k.Verified {
-		return ^hash
-	}
-	return hash
-}
+var seed = maphash.MakeSeed()
 
 // Take implements [Limiter].
 func (m *Memory) Take(key Key, limits Limits, now time.Time) time.Duration {
-	hash, at := key.hash(), now.UnixNano()
+	hash, at := maphash.Comparable(seed, key), now.UnixNano()
 	stripe := &m.stripes[hash%stripes]
 	stripe.Lock()
 	defer stripe.Unlock()

@@ -1,5 +1,5 @@
 // Package corpus gives tests and benchmarks the public data sets in the folder
-// that ROBOTS_CORPORA names. A test that asks for one skips when it is unset.
+// that ROBOTS_CORPORA names. Without it, a test that asks for one cannot run.
 package corpus
 
 import (
@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/caddyrobots/caddy-robots/internal/testenv"
 )
 
 // Path returns the location of a file of the corpora.
@@ -15,7 +17,7 @@ func Path(tb testing.TB, name string) string {
 	tb.Helper()
 	dir := os.Getenv("ROBOTS_CORPORA")
 	if dir == "" {
-		tb.Skip("ROBOTS_CORPORA is not set")
+		testenv.Missing(tb, "ROBOTS_CORPORA is not set")
 	}
 	return filepath.Join(dir, name)
 }

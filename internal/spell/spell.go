@@ -45,3 +45,15 @@ func Unknown(what, word string, known []string) error {
 	}
 	return fmt.Errorf("unknown %s %q: use one of %s", what, word, strings.Join(known, ", "))
 }
+
+// ParseAll reads each of some words, and stops at the first mistake.
+func ParseAll[T any](words []string, parse func(string) (T, error)) ([]T, error) {
+	values := make([]T, len(words))
+	for i, word := range words {
+		var err error
+		if values[i], err = parse(word); err != nil {
+			return nil, err
+		}
+	}
+	return values, nil
+}

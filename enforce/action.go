@@ -1,0 +1,43 @@
+package enforce
+
+import (
+	"cmp"
+	"net/http"
+)
+
+// Action is what is done with a request. The zero value serves it.
+type Action struct {
+	Kind ActionKind
+	// Status is that of the answer, unless the request is served.
+	Status int
+	// Body is the operator's own text for a refusal, and may hold placeholders.
+	Body string
+}
+
+// ActionKind tells the kinds of action apart.
+type ActionKind uint8
+
+// The kinds of action.
+const (
+	// Serve lets the request go on to the site.
+	Serve ActionKind = iota
+	// Block answers it with a status and a text.
+	Block
+)
+
+// Refuses reports whether the site does not see the request.
+func (a Action) Refuses() bool { return a.Kind != Serve }
+
+// actionFor returns what follows from a verdict.
+func (p *Policy) actionFor(d *Decision) Action {
+	switch rule := p.config.Action; {
+	case d.Verdict == Allowed, rule.Tag:
+		return Action{}
+	case d.Verdict == Throttled:
+		return Action{Kind: Block, Status: http.StatusTooManyRequests}
+	case d.Reason.Kind == ByLength:
+		return Action{Kind: Block, Status: http.StatusRequestURITooLong}
+	default:
+		return Action{Kind: Block, Status: cmp.Or(rule.Status, http.StatusForbidden), Body: rule.Body}
+	}
+}

@@ -1,0 +1,117 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/internal/hostname"
+	"github.com/caddyrobots/caddy-robots/internal/lint"
+	"github.com/caddyrobots/caddy-robots/internal/sitefile"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+// lookupClient is the address that a looked-up request comes from. It is kept for documentation (RFC 5737).
+const lookupClient = "192.0.2.2:1"
+
+// Route is the robots handlers that a request meets.
+type Route struct {
+	// Stops holds them, the outermost first. It is empty if the request meets none.
+	Stops []Stop
+	// Varies is set if another request to the same host may meet others.
+	Varies bool
+}
+
+// Stop is a handler on a route, with the policy that it has for the request's host.
+type Stop struct {
+	*Site
+	Policy *enforce.Policy
+	// Note says why, if the site's own file is not in the policy.
+	Note string
+}
+
+// Lookup returns the policies that a GET of a target would meet at the address.
+// It is how the commands, the admin API and the console learn the server's answer:
+// it follows Caddy's routes, and finds each handler's policy as a bot's request does.
+//
+// standIn, unless it is nil, gives a handler's policy in place of that of its starting file.
+func (a Address) Lookup(ctx context.Context, target, userAgent string, standIn func(*Site) *enforce.Policy) Route {
+	t := a.trace(ctx, target, userAgent)
+	route := Route{Varies: t.varies}
+	for _, site := range t.sites {
+		stop, v := Stop{Site: site, Policy: site.Own()}, site.Read(t.request)
+		if standIn != nil {
+			stop.Policy = standIn(site)
+		} else if site.From == FromSite {
+			file := site.files.Get(ctx, v.origin(), fetcher{v}, true)
+			stop.Policy, stop.Note = file.Policy, file.Note(v.origin())
+		}
+		route.Stops = append(route.Stops, stop)
+	}
+	return route
+}
+
+func (a Address) trace(ctx context.Context, target, userAgent string) *trace {
+	target = robots.ParseTarget(target).String()
+	// A target in its normal form is a valid one.
+	u, _ := url.ParseRequestURI(target)
+	r := &http.Request{
+		Method: http.MethodGet, Host: a.Host(), URL: u, RequestURI: target, RemoteAddr: lookupClient,
+		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: http.Header{"User-Agent": {userAgent}}, Body: http.NoBody,
+	}
+	if a.scheme == "https" {
+		r.TLS = sitefile.FinishedHandshake(hostname.Name(r.Host))
+	}
+	r = caddyhttp.PrepareRequest(r.WithContext(ctx), caddy.NewReplacer(), nil, a.server.Server)
+	t := &trace{server: a.server.Server, request: r, groups: map[string]bool{}, wanted: len(a.Sites)}
+	t.follow(a.server.Routes)
+	return t
+}
+
+// Publisher takes the route of an origin's /robots.txt, and returns the stop that answers it.
+func (r Route) Publisher(origin string) (Stop, error) {
+	if len(r.Stops) == 0 {
+		return Stop{}, fmt.Errorf("%s/robots.txt reaches no robots directive, so the site serves it as it is: move the directive to the top of the site", origin)
+	}
+	return r.Stops[0], nil
+}
+
+// Policies returns those of the route's stops.
+func (r Route) Policies() enforce.Chain {
+	chain := make(enforce.Chain, len(r.Stops))
+	for i, stop := range r.Stops {
+		chain[i] = stop.Policy
+	}
+	return chain
+}
+
+// Unpublished reports the handlers whose rules cannot reach the served robots.txt.
+func (a *App) Unpublished() (found []lint.Finding) {
+	reported := map[*Site]bool{}
+	for _, address := range a.Addresses() {
+		reached := address.trace(context.Background(), enforce.RobotsPath, "").sites
+		// A handler with a file of its own answers without asking those after it.
+		if at := slices.IndexFunc(reached, func(s *Site) bool { return s.From != FromSite }); at >= 0 {
+			reached = reached[:at+1]
+		}
+		for _, site := range address.Sites {
+			if slices.Contains(reached, site) || reported[site] || site.Own().File().String() == "" {
+				continue
+			}
+			reported[site] = true
+			found = append(found, lint.Finding{File: cmp.Or(site.DeclaredAt, "the config"), Problem: robots.Problem{
+				Line:    site.DeclaredLine,
+				Message: "this robots directive never answers /robots.txt, so its rules are not published; where one before it allows a request, they are not enforced either",
+				Fix:     "move its options into one robots directive at the top of the site",
+			}})
+		}
+	}
+	return found
+}

@@ -1,0 +1,75 @@
+package cli
+
+import (
+	"cmp"
+
+	"github.com/spf13/cobra"
+
+	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/internal/app"
+	"github.com/caddyrobots/caddy-robots/internal/inspect"
+	"github.com/caddyrobots/caddy-robots/internal/lint"
+)
+
+// source is the policies of one site, as a command's flags give them.
+type source struct {
+	cmd    *cobra.Command
+	origin string
+	// file is the policy of --file or --url by itself, and name is what findings call it.
+	file    *enforce.Policy
+	name    string
+	address *app.Address    // with --config
+	remote  *inspect.Remote // with --url
+
+	// With both --config and --file, standIns holds each handler's policy for that file.
+	standIns map[*app.Site]*enforce.Policy
+	warned   map[string]bool
+}
+
+// lookup returns the route of a request. Without a config, it has the one policy that there is.
+func (s *source) lookup(target, userAgent string) app.Route {
+	if s.address == nil {
+		return app.Route{Stops: []app.Stop{{Policy: s.file}}}
+	}
+	route := s.address.Lookup(s.cmd.Context(), target, userAgent, s.standIn())
+	for _, stop := range route.Stops {
+		s.warnOf(stop)
+	}
+	return route
+}
+
+// standIn is nil unless --file takes the place of the starting file.
+func (s *source) standIn() func(*app.Site) *enforce.Policy {
+	if s.file == nil {
+		return nil
+	}
+	return func(site *app.Site) *enforce.Policy {
+		if s.standIns == nil {
+			s.standIns = map[*app.Site]*enforce.Policy{}
+		}
+		if s.standIns[site] == nil {
+			s.standIns[site] = site.Own().With(s.file.Start(), site.Own().Catalogue())
+		}
+		return s.standIns[site]
+	}
+}
+
+func (s *source) warnOf(stop app.Stop) {
+	if stop.Note != "" && !s.warned[stop.Note] {
+		s.warned = map[string]bool{stop.Note: true}
+		warn(s.cmd, "%s; --file can stand in for it", stop.Note)
+	}
+}
+
+// publisher returns the stop that answers /robots.txt.
+func (s *source) publisher() (app.Stop, error) {
+	return s.lookup(enforce.RobotsPath, "").Publisher(s.origin)
+}
+
+// lint returns the problems of a stop's policy.
+func (s *source) lint(stop app.Stop) []lint.Finding {
+	if s.file != nil {
+		return lint.Policy(stop.Policy, s.name)
+	}
+	return lint.Policy(stop.Policy, cmp.Or(stop.File, s.origin+enforce.RobotsPath))
+}
