@@ -1,37 +1,36 @@
 package main
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-)
+import "log"
 
-// overHTTP measures the CPU time of whole requests under wrk.
+// overHTTP measures the CPU time of whole requests under wrk, on one core.
 func overHTTP() {
-	// More headers would cost bare Caddy more too.
-	all := slices.DeleteFunc(scenarios(), func(s scenario) bool {
-		return strings.HasPrefix(s.title, "the same, with") || !slices.Equal(s.headers, fewHeaders)
-	})
-	for _, cores := range []int{1, 2} {
-		env := fmt.Sprint("GOMAXPROCS=", cores)
-		servers := []process{
-			launch(stockCaddy(), "", onPort("respond ok"), env),
-			launch(stockCaddy(), "", onPort("@ai header_regexp User-Agent `"+recipe()+"`\nrespond @ai 403\nrespond ok"), env),
+	const oneCore = "GOMAXPROCS=1"
+	all := scenarios()
+	bare := launch(stockCaddy(), "", onPort("respond ok"), oneCore)
+	byRecipe := launch(stockCaddy(), "", onPort("@ai header_regexp User-Agent `"+recipe()+"`\nrespond @ai 403\nrespond ok"), oneCore)
+	defer bare.stop()
+	table("Whole requests", "request", "CPU time", "against bare Caddy", "requests per CPU-second, against the recipe")
+	ratios := together(bare, byRecipe, all[0])
+	byRecipe.stop()
+	row("the regexp recipe, a browser | %.1f µs | %.2fx | 1.0x", ratios.nanos/1000, ratios.toBare)
+	for _, s := range all {
+		p := launch(ourCaddy(), ourOptions, onPort(s.directive()+s.app()), oneCore)
+		if status, body := get("http://"+p.addr+s.path, append([]string{"User-Agent", s.agents[0]}, s.headers...)...); status != s.status {
+			log.Panicf("%s: status %d: %s", s.title, status, body)
 		}
-		contenders := []func() float64{servers[0].cpuPerRequest(all[0]), servers[1].cpuPerRequest(all[0])}
-		for _, s := range all {
-			p := launch(ourCaddy(), ourOptions, onPort(s.directive()+s.app()), env)
-			servers, contenders = append(servers, p), append(contenders, p.cpuPerRequest(s))
-		}
-		ns := interleave(contenders...)
-		table("Whole requests under wrk, "+env, "request", "CPU time", "against bare Caddy", "requests per CPU-second, against the recipe")
-		for i, p := range servers {
-			title := []string{"bare Caddy, a browser", "the regexp recipe, a browser", ""}[min(i, 2)]
-			if i >= 2 {
-				title = all[i-2].title
-			}
-			row("%s | %.1f µs | %.2fx | %.2fx", title, ns[i]/1000, ns[i]/ns[0], ns[1]/ns[i])
-			p.stop()
-		}
+		ours := together(bare, p, s)
+		row("%s | %.1f µs | %.2fx | %.1fx", s.title, ours.nanos/1000, ours.toBare, ratios.toBare/ours.toBare)
+		p.stop()
 	}
+}
+
+type cost struct{ nanos, toBare float64 }
+
+// together sends two servers the same requests in turn, and takes the median of
+// the rounds' ratios. That cancels most of a shared machine's drift.
+func together(bare, other process, s scenario) cost {
+	measureBare, measure := bare.cpuPerRequest(s), other.cpuPerRequest(s)
+	var nanos float64
+	medians := interleave(func() float64 { nanos = measure(); return nanos }, func() float64 { return nanos / measureBare() })
+	return cost{medians[0], medians[1]}
 }

@@ -63,7 +63,6 @@ func library() {
 	for _, name := range []string{"github.com", "www.uber.com", "www.linkedin.com", "docs.oracle.com"} {
 		matchAndCompile(fmt.Sprintf("%s, %d rules", name, countRules(siteNamed(name))), siteNamed(name))
 	}
-	scaling()
 }
 
 var ruleLine = regexp.MustCompile(`(?im)^\s*(dis)?allow\s*:`)
@@ -106,18 +105,6 @@ func matchAndCompile(title string, sites ...realSite) {
 		}
 	})
 	row("%s | %.0f ns | %.1fx | %.2f | %.0f µs | %.1fx", title, ns[0], ns[1]/ns[0], allocations/float64(len(probes)), ns[2]/1000, ns[3]/ns[2])
-}
-
-// scaling matches the same paths against docs.oracle.com's file and against 30 of its rules.
-func scaling() {
-	whole := robots.Parse(siteNamed("docs.oracle.com").Robots).Group()
-	rules, text := whole.Rules(), "User-agent: *\n"
-	for i := range 30 {
-		text += rules[i*len(rules)/30].String() + "\n"
-	}
-	few, paths := robots.Parse(text).Group(), pathsOf(whole)
-	ns := interleave(nanosEach(paths, func(p string) { few.Judge(robots.ParseTarget(p)) }), nanosEach(paths, func(p string) { whole.Judge(robots.ParseTarget(p)) }))
-	fmt.Printf("\nOn 1,000 of docs.oracle.com's own paths, 30 of its rules take %.0f ns and all of them %.0f ns: %.1fx.\n", ns[0], ns[1], ns[1]/ns[0])
 }
 
 // pathsOf returns pages from all over a group's rules.

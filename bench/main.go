@@ -2,7 +2,7 @@
 // the tables of docs/performance.md. It runs on Linux, talks only to loopback,
 // and needs ROBOTS_CORPORA, wrk, goaccess and redis-server.
 //
-//	go run . [library] [handler] [running] [http] [memory] [commands] [cluster]
+//	go run . [library] [http] [memory] [commands] [cluster]
 package main
 
 import (
@@ -37,7 +37,7 @@ func main() {
 		run    func()
 		rounds int
 	}{
-		{"library", library, 15}, {"handler", handler, 21}, {"running", running, 11}, {"http", overHTTP, 15},
+		{"library", library, 15}, {"http", overHTTP, 11},
 		{"memory", memory, 1}, {"commands", commands, 5}, {"cluster", cluster, 1},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
@@ -116,4 +116,4 @@ func build(dir, pkg string) func() string {
 	})
 }
 
-var stockCaddy, timedCaddy, ourCaddy = build(".", "./stock"), build(".", "./timed"), build("..", "./cmd/caddy")
+var stockCaddy, ourCaddy = build(".", "./stock"), build("..", "./cmd/caddy")

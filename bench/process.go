@@ -78,10 +78,12 @@ func (p process) proc(name string) string {
 	return string(must(os.ReadFile(fmt.Sprintf("/proc/%d/%s", p.cmd.Process.Pid, name))))
 }
 
-// cpu returns user and system time in nanoseconds, from ticks of 10 ms.
-func (p process) cpu() float64 {
-	fields := strings.Fields(p.proc("stat"))
-	return (must(strconv.ParseFloat(fields[13], 64)) + must(strconv.ParseFloat(fields[14], 64))) * 1e7
+// cpu returns the time that the process's threads have run, in nanoseconds.
+func (p process) cpu() (total float64) {
+	for _, thread := range must(os.ReadDir(fmt.Sprintf("/proc/%d/task", p.cmd.Process.Pid))) {
+		total += number(p.proc("task/"+thread.Name()+"/schedstat"), `^(\d+)`)
+	}
+	return total
 }
 
 // megabytes returns the live heap after a collection, the peak resident size, and

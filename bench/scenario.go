@@ -47,7 +47,7 @@ type scenario struct {
 func fromFile(name, text string) string { return "from file " + write(name, text) + "\n" + smallPolicy }
 
 func scenarios() []scenario {
-	small, large := fromFile("small.txt", smallFile), fromFile("large.txt", siteNamed("docs.oracle.com").Robots)
+	small := fromFile("small.txt", smallFile)
 	one := func(ua string) []string { return []string{ua} }
 	var distinct []string
 	for i, ua := range strings.Split(strings.Repeat(corpus("user-agents/browsers-common.txt"), 20), "\n") {
@@ -59,18 +59,8 @@ func scenarios() []scenario {
 	return []scenario{
 		{"a browser", small, one(chrome), fewHeaders, page, 200},
 		{"browsers, all distinct", small, distinct, fewHeaders, page, 200},
-		{"a browser, all features on", small + features, one(chrome), fewHeaders, page, 200},
-		{"a browser on a noindex path", small, one(chrome), fewHeaders, "/drafts/a", 200},
-		{"a browser with 15 headers and an escaped URL", smallPolicy, one(chrome), chromeHeaders, search, 200},
 		{"an allowed crawler", small, one(bing), fewHeaders, page, 200},
-		{"the same, `from site`", smallPolicy, one(bing), fewHeaders, page, 200},
-		{"the same, github.com's file", fromFile("github.txt", siteNamed("github.com").Robots), one(bing), fewHeaders, page, 200},
-		{"the same, docs.oracle.com's file", large, one(bing), fewHeaders, page, 200},
-		{"the same, with `verify block`", small + verify, one(bing), fewHeaders, page, 200},
-		{"the same, with `rate`", small + pace, one(bing), fewHeaders, page, 200},
-		{"the same, with `trap`", small + trap, one(bing), fewHeaders, page, 200},
 		{"the same, all features on", smallPolicy + features, one(bing), fewHeaders, page, 200},
-		{"the same, all features on, 7 headers", smallPolicy + features, one(bing), bingHeaders, page, 200},
 		{"a refusal", small, one(gpt), fewHeaders, page, 403},
 		{"`/robots.txt`", small, one(google), fewHeaders, "/robots.txt", 200},
 	}
