@@ -12,6 +12,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -48,6 +49,7 @@ type server struct {
 	t                *testing.T
 	dir, addr, admin string
 	appAddr          string
+	appFiles         sync.Map
 	process          *exec.Cmd
 	exited           chan struct{}
 	reloaded         atomic.Bool
@@ -79,8 +81,8 @@ func serve(t *testing.T, handler http.HandlerFunc) string {
 	return s.Listener.Addr().String()
 }
 
-func (s site) echo(w http.ResponseWriter, r *http.Request) {
-	if body, ok := s.files["app"+r.URL.Path]; ok {
+func (s *server) echo(w http.ResponseWriter, r *http.Request) {
+	if body, ok := s.appFiles.Load("app" + r.URL.Path); ok {
 		fmt.Fprint(w, body)
 	} else if r.URL.Path == "/robots.txt" {
 		http.NotFound(w, r)
@@ -94,11 +96,12 @@ func prepare(t *testing.T, config site) *server {
 	t.Helper()
 	s := &server{site: config, t: t, dir: t.TempDir(), addr: freeAddr(), admin: freeAddr()}
 	if s.app == nil {
-		s.app = config.echo
+		s.app = s.echo
 	}
 	s.appAddr = serve(t, s.app)
 	for name, text := range config.files {
 		s.write(name, text)
+		s.appFiles.Store(name, text)
 	}
 	s.write("Caddyfile", s.text())
 	return s

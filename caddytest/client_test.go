@@ -37,7 +37,8 @@ func from(addr string) headers { return headers{"X-Forwarded-For": addr} }
 type request struct {
 	ua, method, path string
 	send             headers
-	times            int // only the last answer is checked
+	set              map[string]string // the app's files to replace first
+	times            int               // only the last answer is checked
 
 	status     int      // default 200
 	has, lacks []string // in the body
@@ -119,6 +120,9 @@ func collect(t *testing.T, resp *http.Response, err error) response {
 func (s *server) expect(requests ...request) {
 	s.t.Helper()
 	for _, r := range requests {
+		for name, text := range r.set {
+			s.appFiles.Store(name, text)
+		}
 		var got response
 		for range max(r.times, 1) {
 			got = s.send(r)

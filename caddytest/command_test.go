@@ -38,6 +38,7 @@ func TestCommandsOnAFile(t *testing.T) {
 		invocation{"check /a", "", 2, []string{"--file"}},
 		invocation{"check --agnet x", "", 2, []string{"agnet"}},
 		invocation{"chek", "", 2, []string{`"check"`}},
+		invocation{"lint -f -", closesA + "Sitemap: https://a.example/a/map.xml", 1, []string{"-:2: ", "disallows the Sitemap"}},
 		invocation{"lint robots.txt", "", 0, nil},
 		invocation{"lint -f -", "User-agent: Google-Extended\nDisallow: /", 0, []string{"-:1: advice:"}},
 		invocation{"lint --file Robot.txt", "", 1, []string{"Robot.txt:1: the file is named", "Robot.txt:3: ", `fix: write "Allow:"`}},
@@ -85,6 +86,9 @@ func TestCommandsOnARunningSite(t *testing.T) {
 	t.Parallel()
 	s := start(t, site{config: "robots {\ndisallow /a\nnofollow /header\n}" + proxyToApp, app: func(w http.ResponseWriter, r *http.Request) {
 		fmt.Fprint(w, "<html><!-- <meta name=robots content=none> --><meta name=description content=nofollow>")
+		if r.URL.Path == "/styled" {
+			fmt.Fprint(w, `<link rel=stylesheet href="a/s.css?v=1"><script src=/ok.js></script><script src=//cdn.example/a.js></script>`)
+		}
 		if r.URL.Path == "/meta" {
 			fmt.Fprint(w, `<META Name="GoogleBot" content="NOINDEX">`)
 		}
@@ -94,6 +98,7 @@ func TestCommandsOnARunningSite(t *testing.T) {
 		invocation{on + " -a Googlebot /meta", "", 0, []string{"cannot be indexed; links followed; meta: GoogleBot: NOINDEX"}},
 		invocation{on + "/meta -a bingbot", "", 0, []string{"/meta", "can be indexed; links followed"}},
 		invocation{on + " -a bingbot /header /a", "", 1, []string{"can be indexed; links not followed; X-Robots-Tag: nofollow", "line 2: Disallow: /a"}},
+		invocation{on + " -a Googlebot /styled", "", 1, []string{"links followed; needs the disallowed /a/s.css?v=1\n"}},
 		invocation{on + " https://other.example/", "", 2, []string{"is not on"}},
 		invocation{"lint --url http://127.0.0.1:9", "", 2, []string{"refused"}},
 	)

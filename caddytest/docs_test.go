@@ -98,7 +98,7 @@ func TestRecipes(t *testing.T) {
 		recipe(t, "One snippet for all sites", "", map[string]string{"app/robots.txt": closesA, "www/robots.txt": "User-agent: *\nDisallow: /b\n"}).expect(
 			request{path: "/robots.txt", send: main, has: []string{"Disallow: /a\n", "GPTBot", "http://example.com/sitemap.xml"}, lacks: []string{"/b\n"}},
 			request{path: "/robots.txt", send: docs, has: []string{"Disallow: /b\n", "GPTBot", "http://docs.example.com/sitemap.xml"}, lacks: []string{"/a\n"}},
-			request{ua: google, path: "/c?utm_source=a", send: docs, status: 403},
+			request{ua: google, path: "/c?utm_source=a", send: docs, status: 404},
 		)
 	})
 }

@@ -229,3 +229,22 @@ func TestWebBotAuth(t *testing.T) {
 		t.Error("an address that the request chose was fetched")
 	}
 }
+
+func TestSignaturesAsTheyAreDeployed(t *testing.T) {
+	t.Parallel()
+	public, private, err := ed25519.GenerateKey(nil)
+	must(t, err)
+	now := time.Now()
+	s := start(t, site{
+		global: "robots {\nsigner Shopper https://agent.example keys.json\n}", config: verifyBlock,
+		files: map[string]string{"keys.json": fmt.Sprintf(`{"keys": [{"kid":"a1B2c3","crv":"Ed25519","kty":"OKP","x":%q,"nbf":%d,"exp":%d}]}`,
+			base64.RawURLEncoding.EncodeToString(public), now.UnixMilli(), now.Add(time.Hour).UnixMilli())},
+	})
+	params := fmt.Sprintf(`("@authority" "@query-param";name="q");created=%d;expires=%d;keyid="a1B2c3";tag="web-bot-auth"`, now.Unix(), now.Unix()+300)
+	base := "\"@authority\": " + s.addr + "\n\"@query-param\";name=\"q\": a%20caf%C3%A9\n\"@signature-params\": " + params
+	signed := headers{"Signature-Input": "s=" + params, "Signature": "s=:" + base64.StdEncoding.EncodeToString(ed25519.Sign(private, []byte(base))) + ":"}
+	s.expect(
+		request{ua: chrome, path: "/?x=1&q=a+caf%c3%a9", send: signed, has: []string{"X-Robots-Bot: Shopper"}},
+		request{ua: chrome, path: "/?q=other", send: signed, lacks: []string{"X-Robots"}},
+	)
+}

@@ -18,7 +18,6 @@ func counted(metrics, label string) map[string]int {
 	return sums
 }
 
-// The handler does less where it is the only one to see a request. No answer may depend on that.
 func TestEveryPlacementLabelsAndCountsAlike(t *testing.T) {
 	const (
 		first  = "robots {\nfrom none\n}\n"

@@ -55,8 +55,8 @@ func TestWhatTheSiteAnswers(t *testing.T) {
 		},
 	})
 	for host, want := range map[string]struct{ robots, a int }{
-		"200": {200, 403}, "moved": {200, 403}, "gzip": {200, 403}, "404": {200, 200}, "401": {200, 200}, "403": {200, 200}, "streamed403": {200, 200}, "loop": {200, 200},
-		"away": {301, 200}, "429": {503, 200}, "500": {503, 200}, "cut": {503, 200}, "endless": {0, 200},
+		"200": {200, 403}, "moved": {302, 403}, "gzip": {200, 403}, "404": {200, 200}, "401": {200, 200}, "403": {200, 200}, "streamed403": {200, 200}, "loop": {302, 200},
+		"away": {301, 200}, "429": {429, 200}, "500": {500, 200}, "cut": {0, 200}, "endless": {0, 200},
 	} {
 		send := headers{"Host": host}
 		if want.robots != 0 {
@@ -64,6 +64,7 @@ func TestWhatTheSiteAnswers(t *testing.T) {
 		}
 		s.expect(request{ua: google, path: "/a", send: send, status: want.a}, request{ua: google, path: "/own", send: send, status: 403})
 	}
+	s.expect(request{ua: gpt, path: "/moved", send: headers{"Host": "moved"}, has: []string{"Disallow: /a\n", "Disallow: /own\n"}})
 	eventually(t, "the endless file is reported", func() bool { return strings.Contains(s.log(), "limit of 8 MiB") })
 	contains(t, s.log(), "enforced but not published")
 }
@@ -92,9 +93,8 @@ func TestAFileThatOnlyVisitorsCanGetStillReachesThem(t *testing.T) {
 			respond /robots.txt "` + closesA + `"`,
 	})
 	visitor := func(host, addr string) headers { return headers{"Host": host, "X-Forwarded-For": addr} }
-	s.expect(request{ua: google, path: "/robots.txt", send: visitor("busy", "203.0.113.7"), status: 503})
 	for _, host := range []string{"abort", "forbid", "error", "brotli", "busy"} {
-		s.await(request{ua: google, path: "/robots.txt", send: visitor(host, "203.0.113.7"), has: []string{closesA}})
+		s.expect(request{ua: google, path: "/robots.txt", send: visitor(host, "203.0.113.7"), has: []string{closesA}})
 		s.expect(request{ua: google, path: "/own", send: visitor(host, "203.0.113.7"), status: 403})
 	}
 	for _, host := range []string{"forbid", "error"} {
@@ -189,7 +189,7 @@ func TestKindsOfSite(t *testing.T) {
 			site{config: "robots\nrespond \"User-agent: *\nDisallow: /a\n# {hostport}.\""},
 			[]request{
 				{ua: google, path: "/a", send: in("a.example:" + strings.Repeat("0", 300)), status: 403},
-				{path: "/robots.txt", send: in("a.example:666"), has: []string{"# a.example."}},
+				{path: "/robots.txt", send: in("a.example:666"), has: []string{"# a.example:666."}},
 			},
 		},
 		{
@@ -285,7 +285,7 @@ func TestMadeUpHostsDoNotEvictRealOnes(t *testing.T) {
 	for _, hosts := range []struct {
 		name  string
 		count int
-	}{{"real", 5}, {"made-up", 400}, {"real", 5}} {
+	}{{"real", 5}, {"made-up", 200}, {"real", 5}} {
 		for i := range hosts.count {
 			s.await(request{ua: google, path: "/a", send: headers{"Host": fmt.Sprint(hosts.name, i)}, status: 403})
 		}

@@ -3,6 +3,7 @@ package enforce
 import (
 	"cmp"
 	"net/http"
+	"strconv"
 )
 
 // Action is what is done with a request. The zero value serves it.
@@ -27,6 +28,14 @@ const (
 
 // Refuses reports whether the site does not see the request.
 func (a Action) Refuses() bool { return a.Kind != Serve }
+
+// String gives "serve" or "block 403", say.
+func (a Action) String() string {
+	if a.Kind == Block {
+		return "block " + strconv.Itoa(a.Status)
+	}
+	return "serve"
+}
 
 // actionFor returns what follows from a verdict.
 func (p *Policy) actionFor(d *Decision) Action {

@@ -13,14 +13,11 @@ import (
 func (s *compiled) additions(catalogue *bots.Catalogue) robots.Additions {
 	c := &s.config
 	add := robots.Additions{
-		Rules:         rulesOf(c.Allow, slices.Concat(c.Disallow, s.trapPatterns())),
-		CrawlDelay:    time.Duration(c.CrawlDelay),
-		ContentSignal: strings.Join(c.ContentSignals, ", "),
-	}
-	for _, location := range c.Sitemaps {
-		if location[0] != '/' {
-			add.Sitemaps = append(add.Sitemaps, location)
-		}
+		Rules:          rulesOf(c.Allow, slices.Concat(c.Disallow, s.trapPatterns())),
+		CrawlDelay:     time.Duration(c.CrawlDelay),
+		Sitemaps:       absolute(c.Sitemaps),
+		Licenses:       absolute(c.Licenses),
+		ContentSignals: c.ContentSignals,
 	}
 
 	// A name that is spelled out in one place is not written again for its purpose
@@ -33,10 +30,13 @@ func (s *compiled) additions(catalogue *bots.Catalogue) robots.Additions {
 	who := make([][]string, len(c.Groups))
 	for i, g := range c.Groups {
 		who[i] = g.Who
-		if opensPart := len(g.Allow) > 0 && len(g.Disallow) == 0 && !slices.Contains(g.Allow, "/"); !opensPart {
+		if !g.opensPart() {
 			who[i] = withoutNarrower(g.Who, c.Deny)
 			for _, name := range namesOf(who[i], catalogue, nil) {
 				excepted[strings.ToLower(name)] = true
+			}
+			if hasTraining(who[i]) {
+				excepted[robots.TrainingToken] = true
 			}
 		}
 		for _, word := range g.Who {
@@ -49,8 +49,28 @@ func (s *compiled) additions(catalogue *bots.Catalogue) robots.Additions {
 		})
 	}
 	add.Groups = append(add.Groups, robots.NewGroup{Names: namesOf(c.Deny, catalogue, excepted), Deny: true})
+	if hasTraining(c.Deny) && !excepted[robots.TrainingToken] {
+		add.Groups = append(add.Groups, robots.NewGroup{Names: []string{robots.TrainingToken}, Deny: true})
+	}
 	add.Groups = slices.DeleteFunc(add.Groups, func(g robots.NewGroup) bool { return len(g.Names) == 0 })
 	return add
+}
+
+// absolute returns the URLs among locations. A path has to wait for a request's host.
+func absolute(locations []string) []string {
+	return slices.DeleteFunc(slices.Clone(locations), func(location string) bool { return location[0] == '/' })
+}
+
+// opensPart reports whether the group only allows some paths.
+func (g Group) opensPart() bool {
+	return len(g.Allow) > 0 && len(g.Disallow) == 0 && !slices.Contains(g.Allow, "/")
+}
+
+func hasTraining(who []string) bool {
+	return slices.ContainsFunc(who, func(word string) bool {
+		set, _ := bots.ParsePurposes(word)
+		return set.Has(bots.AITraining)
+	})
 }
 
 // withoutNarrower takes out of "ai" the purposes that are denied by themselves.

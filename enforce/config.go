@@ -20,7 +20,9 @@ type Config struct {
 	Groups []Group `json:"groups,omitempty"`
 	// URLs or paths. A path becomes an absolute URL on the requested host.
 	Sitemaps []string `json:"sitemaps,omitempty"`
-	// The key=value pairs of a Content-Signal line.
+	// URLs or paths of RSL licences, which are open to every client.
+	Licenses []string `json:"licenses,omitempty"`
+	// Content signals: each is "key=value" for the whole site, or "/pattern key=value".
 	ContentSignals []string `json:"content_signals,omitempty"`
 
 	// X-Robots-Tag directives, by path.
@@ -32,7 +34,7 @@ type Config struct {
 	Action ActionRule `json:"action,omitzero"`
 	// Purposes to hold to "*", beside crawlers.
 	Bind []string `json:"bind,omitempty"`
-	// Addresses, CIDR ranges, names, purposes and path patterns that are never refused.
+	// Addresses, CIDR ranges, "private_ranges", names, purposes and path patterns that are never refused.
 	Exempt []string `json:"exempt,omitempty"`
 	// "label" checks who crawlers really are, and "block" also refuses impostors.
 	Verify string `json:"verify,omitempty"`

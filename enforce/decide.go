@@ -11,10 +11,14 @@ import (
 // RobotsPath is where a robots.txt is served.
 const RobotsPath = "/robots.txt"
 
-// IsAlwaysOpen reports whether no one is ever refused this target.
+// IsAlwaysOpen reports whether no one is ever refused this target: the files that
+// state a site's terms, and the challenges that prove who owns it.
 func IsAlwaysOpen(t robots.Target) bool {
-	path := t.Path()
-	return path == RobotsPath || strings.HasPrefix(path, "/.well-known/acme-challenge/")
+	switch t.Path() {
+	case RobotsPath, "/ads.txt", "/app-ads.txt", "/security.txt", "/.well-known/security.txt", "/tdmrep.json", "/.well-known/tdmrep.json":
+		return true
+	}
+	return strings.HasPrefix(t.Path(), "/.well-known/acme-challenge/")
 }
 
 // Decide says what a request gets. With a nil state, no one is throttled or banned.
@@ -29,7 +33,7 @@ func (p *Policy) Decide(r *Request, state *State) Decision {
 }
 
 func (p *Policy) findVerdict(r *Request, state *State, d *Decision) {
-	if IsAlwaysOpen(r.Target) {
+	if IsAlwaysOpen(r.Target) || p.open.has(r) {
 		return
 	}
 	if p.exempt.paths.Find(r.Target) >= 0 {
@@ -58,15 +62,19 @@ func (d *Decision) include(outer *Decision) {
 	}
 }
 
-// judge applies the rules of the client's group, and reports whether they allow the request.
+// judge applies the rules of the client's group, and reports whether they bind the request and allow it.
 func (p *Policy) judge(r *Request, d *Decision) bool {
 	if !d.Group.Affords(r.Target) {
 		d.Verdict, d.Reason.Kind = Disallowed, ByLength
 		return false
 	}
 	result := d.Group.Judge(r.Target)
-	if !result.Allowed && r.allowedByOuter() {
+	if !result.Allowed && r.isAllowedElsewhere() {
 		return true
+	}
+	if !result.Allowed && d.Group == p.file.Group() && result.Rule.ClosesSite() && r.mayBeAService() && isServicePath(r.Target) {
+		d.Group = nil
+		return false
 	}
 	if rule := result.Rule; rule != nil {
 		d.Reason, d.Line = Reason{ByAllow, rule.Pattern}, rule.Line
@@ -77,13 +85,14 @@ func (p *Policy) judge(r *Request, d *Decision) bool {
 	return result.Allowed
 }
 
-// allowedByOuter reports whether an outer policy, whose file is the one that is served, allows the request.
-func (r *Request) allowedByOuter() bool {
-	if r.Outer == nil {
-		return false
+// isAllowedElsewhere reports whether the client may have been served another file
+// than this policy's, which allows the request: an outer handler's, or one of its own.
+func (r *Request) isAllowedElsewhere() bool {
+	allows := func(p *Policy) bool {
+		g := p.termsFor(r).group
+		return !g.Affords(r.Target) || g.Judge(r.Target).Allowed
 	}
-	g := r.Outer.published.termsFor(r).group
-	return !g.Affords(r.Target) || g.Judge(r.Target).Allowed
+	return r.Outer != nil && allows(r.Outer.published) || slices.ContainsFunc(r.Served, allows)
 }
 
 // Chain is the policies of the handlers that one request passes, the outermost first.

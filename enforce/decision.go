@@ -21,11 +21,13 @@ type Request struct {
 	Address  identity.Address
 	// Time is needed only with a State.
 	Time time.Time
-	// Header is read only on a trap's path, and may be nil.
+	// Header may be nil.
 	Header http.Header
 	// Outer is the decision that has let the request through already, where one
 	// robots handler stands inside another.
 	Outer *Decision
+	// Served holds the policies of other files that the site has given this crawler. It is refused nothing that one of them allows.
+	Served []*Policy
 }
 
 // State is what requests leave behind for later ones.

@@ -2,6 +2,7 @@ package enforce
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strings"
 
@@ -19,6 +20,9 @@ type exemptions struct {
 	paths    robots.Patterns
 }
 
+// privateRanges is what "private_ranges" stands for throughout Caddy.
+var privateRanges = []string{"192.168.0.0/16", "172.16.0.0/12", "10.0.0.0/8", "127.0.0.0/8", "fd00::/8", "::1/128"}
+
 func parseExemptions(words []string) (e exemptions, err error) {
 	var patterns []string
 	e.networks = new(bart.Lite)
@@ -27,6 +31,11 @@ func parseExemptions(words []string) (e exemptions, err error) {
 		case strings.HasPrefix(word, "/"), strings.HasPrefix(word, "*") && word != "*":
 			patterns = append(patterns, word)
 			return checkPattern(word)
+		case strings.EqualFold(word, "private_ranges"):
+			for _, network := range privateRanges {
+				e.networks.Insert(netip.MustParsePrefix(network))
+			}
+			return nil
 		case identity.LooksLikeAddress(word):
 			network, err := identity.ParsePrefix(word)
 			e.networks.Insert(network)

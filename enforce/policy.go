@@ -21,9 +21,10 @@ type Policy struct {
 	tagRules  []robots.TagRule
 	tags      robots.Tags
 	hasNames  bool
-	// copied holds the starting file's groups for catalogued tools. Block lists
-	// that sites copy from each other name Java and Wget, and mean no harm to them.
-	copied map[*robots.Group]bool
+	open      openTargets
+	// bindsNoOne holds the group that states a preference, and the starting file's groups for
+	// catalogued tools. Block lists that sites copy from each other name Java and Wget, and mean no harm to them.
+	bindsNoOne map[*robots.Group]bool
 }
 
 // With returns the policy that the same configuration makes of another starting file and catalogue.
@@ -38,7 +39,7 @@ func (p *Policy) Draft(text string) *Policy {
 }
 
 func (s *compiled) policy(start, served string, own []robots.NewGroup, catalogue *bots.Catalogue) *Policy {
-	p := &Policy{compiled: s, catalogue: catalogue, start: start, file: robots.Parse(served), copied: map[*robots.Group]bool{}}
+	p := &Policy{compiled: s, catalogue: catalogue, start: start, file: robots.Parse(served), bindsNoOne: map[*robots.Group]bool{}}
 	p.tagRules, p.tags = s.config.Tags, s.configTags
 	if s.config.NoindexLines {
 		p.tagRules = slices.Concat(p.tagRules, noindexRules(p.file))
@@ -51,15 +52,19 @@ func (s *compiled) policy(start, served string, own []robots.NewGroup, catalogue
 				continue
 			}
 			if g := p.file.Named(b.Names[0]); g != nil {
-				p.copied[g] = true
+				p.bindsNoOne[g] = true
 			}
 		}
 		for _, g := range own {
 			for _, name := range g.Names {
-				delete(p.copied, p.file.Named(name))
+				delete(p.bindsNoOne, p.file.Named(name))
 			}
 		}
 	}
+	if g := p.file.Named(robots.TrainingToken); g != nil {
+		p.bindsNoOne[g] = true
+	}
+	p.open = newOpenTargets(slices.Concat(p.file.Licenses(), s.config.Licenses))
 	return p
 }
 
@@ -95,7 +100,7 @@ func (p *Policy) Catalogue() *bots.Catalogue { return p.catalogue }
 // Start returns the text of the starting file.
 func (p *Policy) Start() string { return p.start }
 
-// File returns the served file, less the sitemaps that depend on the host.
+// File returns the served file, less the lines that depend on the host.
 func (p *Policy) File() *robots.File { return p.file }
 
 // TagRules returns the X-Robots-Tag rules, for reading only.
@@ -109,12 +114,15 @@ func (p *Policy) Served(origin string) string {
 	} else if !strings.HasSuffix(text, "\n") {
 		separator = "\n\n"
 	}
-	known := p.file.Sitemaps()
-	for _, location := range p.config.Sitemaps {
-		if url := origin + location; location[0] == '/' && !slices.Contains(known, url) {
-			known = append(known, url)
-			text, separator = text+separator+"Sitemap: "+url+"\n", ""
+	add := func(key string, locations, known []string) {
+		for _, location := range locations {
+			if url := origin + location; location[0] == '/' && !slices.Contains(known, url) {
+				known = append(known, url)
+				text, separator = text+separator+key+url+"\n", ""
+			}
 		}
 	}
+	add("Sitemap: ", p.config.Sitemaps, p.file.Sitemaps())
+	add("License: ", p.config.Licenses, p.file.Licenses())
 	return text
 }

@@ -33,9 +33,19 @@ func (p *Policy) MayBind(c bots.Client) bool {
 	return c.Purpose != bots.Human && (c.Bot == nil || c.Purpose != bots.Tool || p.bind.Has(bots.Tool))
 }
 
-// NeedsFile reports whether the starting file can change what a request gets.
+// NeedsFile reports whether a starting file could change what a request gets. p must have none.
 func (p *Policy) NeedsFile(r *Request) bool {
-	return r.Client.Purpose != bots.Human || len(p.config.Traps) > 0 || p.config.NoindexLines
+	if r.Client.Purpose == bots.Human {
+		return r.Target.Path() != RobotsPath && (len(p.config.Traps) > 0 || p.config.NoindexLines)
+	}
+	// The configuration's own group for a client's first name replaces the starting file's.
+	for name := range p.catalogue.Names(r.Client, r.UserAgent) {
+		if g := p.file.Named(name); g != nil && g.Affords(r.Target) && !g.Judge(r.Target).Allowed {
+			return false
+		}
+		break
+	}
+	return !IsAlwaysOpen(r.Target)
 }
 
 // group returns the group that binds the request, if any, and whether that names the client.
@@ -46,7 +56,7 @@ func (p *Policy) group(r *Request) (g *robots.Group, named bool) {
 			// A crawler may read its own name by Google's cut. To anyone else, the
 			// "Microsoft" of "Microsoft URL Control" is not addressed.
 			readsCut := c.Purpose.Crawls() && (c.Bot != nil || name == c.Name)
-			if g := p.file.Named(name); g != nil && (g.Spelled || readsCut) && !p.copied[g] {
+			if g := p.file.Named(name); g != nil && (g.Spelled || readsCut) && !p.bindsNoOne[g] {
 				return g, true
 			}
 		}
@@ -58,7 +68,7 @@ func (p *Policy) group(r *Request) (g *robots.Group, named bool) {
 }
 
 func (p *Policy) heldToWildcard(r *Request) bool {
-	return (r.Client.Purpose.Crawls() || p.bind.Has(r.Client.Purpose)) && r.Reads()
+	return (r.Client.Purpose.Crawls() || p.bind.Has(r.Client.Purpose)) && r.Reads() && !r.isServiceCall()
 }
 
 // Reads reports whether the method is GET or HEAD.

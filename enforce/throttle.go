@@ -18,6 +18,9 @@ func throttle(r *Request, state *State, t terms, d *Decision) {
 	if t.rates != nil {
 		limits = *t.rates
 	}
+	for _, served := range r.Served {
+		t.delay = min(t.delay, served.termsFor(r).delay)
+	}
 	// An outer handler has charged the served file's Crawl-delay, and maybe the same rates.
 	if r.Outer != nil {
 		if charged := r.Outer.published.termsFor(r).rates; charged != nil && *charged == limits {

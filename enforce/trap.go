@@ -26,7 +26,7 @@ func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 		}
 	}
 	index := p.trapPaths.Find(r.Target)
-	if index < 0 || r.Client.Purpose.Crawls() && r.allowedByOuter() {
+	if index < 0 || r.Client.Purpose.Crawls() && r.isAllowedElsewhere() {
 		return false
 	}
 	// A longer Allow makes a hole in a trap, as the served file tells everyone.

@@ -25,7 +25,7 @@ func (c *Config) checkWritten() error {
 	}
 	return cmp.Or(
 		c.validate(), verify, c.Action.validate(),
-		checkGroupNames(c.Deny), each(c.Groups, Group.check), each(c.Sitemaps, checkSitemap),
+		checkGroupNames(c.Deny), each(c.Groups, Group.check), each(c.Sitemaps, checkLocation), each(c.Licenses, checkLocation),
 		checkSignals(c.ContentSignals), each(c.Tags, checkTagRule), each(c.Traps, Trap.validate),
 	)
 }
@@ -97,12 +97,12 @@ func checkGroupName(word string) error {
 	return err
 }
 
-func checkSitemap(location string) error {
+func checkLocation(location string) error {
 	u, err := url.Parse(location)
 	isURL := err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != ""
 	isPath := err == nil && u.Host == "" && strings.HasPrefix(location, "/")
 	if !isURL && !isPath || strings.ContainsAny(location, " #{") {
-		return fmt.Errorf("sitemap %q must be a URL, or a path that starts with /, with no space, # or placeholder", location)
+		return fmt.Errorf("%q must be a URL, or a path that starts with /, with no space, # or placeholder", location)
 	}
 	return nil
 }
@@ -112,20 +112,36 @@ var signalValues = map[string][]string{
 	"use": {"immediate", "reference", "full"},
 }
 
+// cutSignal parts "/paid/ ai-train=no" into what it speaks of, "/paid/ ai-train", and its value.
+func cutSignal(signal string) (subject, value string) {
+	at := strings.LastIndexByte(signal, '=')
+	if at < 0 {
+		return signal, ""
+	}
+	return signal[:at], signal[at+1:]
+}
+
 func checkSignals(pairs []string) error {
 	said := map[string]string{}
 	return each(pairs, func(pair string) error {
-		key, value, _ := strings.Cut(pair, "=")
+		subject, value := cutSignal(pair)
+		pattern, key, hasPattern := strings.Cut(subject, " ")
+		if !hasPattern {
+			pattern, key = "/", subject
+		}
+		if pattern == "" || pattern[0] != '/' {
+			return fmt.Errorf("the pattern of a content signal must start with /, and %q does not", pattern)
+		}
 		switch values := signalValues[key]; {
 		case values == nil:
 			return spell.Unknown("content signal", key, []string{"search", "ai-input", "ai-train", "use"})
 		case !slices.Contains(values, value):
 			return spell.Unknown("value of "+key, value, values)
-		case cmp.Or(said[key], value) != value:
-			return fmt.Errorf("the content signal %s is both %s and %s", key, said[key], value)
+		case cmp.Or(said[subject], value) != value:
+			return fmt.Errorf("the content signal %s is both %s and %s", subject, said[subject], value)
 		}
-		said[key] = value
-		return nil
+		said[subject] = value
+		return checkPattern(pattern)
 	})
 }
 

@@ -13,7 +13,7 @@ import (
 // ignored, as crawlers ignore them. [Lint] reports those.
 func Parse(text string) *File {
 	o := parseOutline(text)
-	f := &File{text: text, rules: o.rules, sitemaps: o.sitemaps, groups: map[uint64]*Group{}}
+	f := &File{text: text, rules: o.rules, sitemaps: o.sitemaps, licenses: o.licenses, groups: map[uint64]*Group{}}
 	if len(f.rules) < cap(f.rules)/2 {
 		f.rules = slices.Clone(f.rules)
 	}

@@ -15,7 +15,13 @@ var (
 		"all", "index", "noindex", "follow", "nofollow", "none", "nosnippet", "indexifembedded", "notranslate",
 		"noimageindex", "noarchive", "archive", "nocache", "nositelinkssearchbox", "noodp", "noyaca", "noai", "noimageai",
 	}
-	valuedDirectives = []string{"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"}
+	valuedDirectives = []string{"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after", "ai-training", "ai-grounding"}
+	// directiveWords are the values of the directives that take a word.
+	directiveWords = map[string][]string{
+		"max-image-preview": {"none", "standard", "large"},
+		"ai-training":       {"allow", "disallow"},
+		"ai-grounding":      {"allow", "disallow", "disallowextended"},
+	}
 
 	dateLayouts = []string{
 		time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", "2 Jan 2006 15:04:05 MST",
@@ -33,9 +39,9 @@ func CheckDirective(directive string) error {
 		if n, err := strconv.Atoi(value); err != nil || n < -1 {
 			return fmt.Errorf("%q needs a number of -1 or more, as in %s:20", directive, name)
 		}
-	case "max-image-preview":
-		if !slices.Contains([]string{"none", "standard", "large"}, strings.ToLower(value)) {
-			return fmt.Errorf("%q needs none, standard or large, as in %s:large", directive, name)
+	case "max-image-preview", "ai-training", "ai-grounding":
+		if words, last := directiveWords[name], len(directiveWords[name])-1; !slices.Contains(words, strings.ToLower(value)) {
+			return fmt.Errorf("%q needs %s or %s, as in %s:%[3]s", directive, strings.Join(words[:last], ", "), words[last], name)
 		}
 	case "unavailable_after":
 		isDate := func(layout string) bool { _, err := time.Parse(layout, value); return err == nil }
@@ -73,15 +79,15 @@ func (d Directive) SpeaksTo(names ...string) bool {
 // Directives is the content of a response's X-Robots-Tag headers.
 type Directives []Directive
 
-// ParseDirectives reads X-Robots-Tag header lines. A name before a colon holds
-// for the rest of its line.
+// ParseDirectives reads X-Robots-Tag header lines. A name before a colon and a known
+// directive is a crawler's, and holds for the rest of its line.
 func ParseDirectives(lines []string) Directives {
 	var all Directives
 	for _, line := range lines {
 		crawler := ""
 		for text := range strings.SplitSeq(line, ",") {
 			name, rest, ok := strings.Cut(text, ":")
-			if name = trim(name); ok && !strings.Contains(name, " ") && !slices.Contains(valuedDirectives, strings.ToLower(name)) {
+			if name = trim(name); ok && !strings.Contains(name, " ") && !isDirective(name) && isDirective(rest) {
 				crawler, text = name, rest
 			}
 			if text = trim(text); text != "" {
@@ -90,6 +96,13 @@ func ParseDirectives(lines []string) Directives {
 		}
 	}
 	return all
+}
+
+// isDirective reports whether text starts with the name of a known directive.
+func isDirective(text string) bool {
+	name, _, _ := strings.Cut(text, ":")
+	name = strings.ToLower(trim(name))
+	return slices.Contains(plainDirectives, name) || slices.Contains(valuedDirectives, name)
 }
 
 // Without returns the directives that are not among others.

@@ -22,13 +22,20 @@ import (
 // MaxCrawlDelay is the longest Crawl-delay that is taken seriously.
 const MaxCrawlDelay = 24 * time.Hour
 
+// GoogleReads is how many bytes of a file Google reads, and all that RFC 9309 demands.
+const GoogleReads = 500 << 10
+
+// TrainingToken is the name of the group that says whether content may train models.
+// It states a preference, and addresses no crawler.
+const TrainingToken = "__usage_ai-training"
+
 // File is a compiled robots.txt. It is immutable and safe for concurrent use.
 type File struct {
-	text     string
-	rules    []Rule
-	sitemaps []string
-	groups   map[uint64]*Group // by nameKey, which takes less room than the name
-	wildcard *Group
+	text               string
+	rules              []Rule
+	sitemaps, licenses []string
+	groups             map[uint64]*Group // by nameKey, which takes less room than the name
+	wildcard           *Group
 }
 
 // Rule is an Allow or Disallow line.
@@ -48,11 +55,20 @@ func (r Rule) String() string {
 	return strings.TrimSuffix(key+r.Pattern, " ")
 }
 
+// ClosesSite reports whether the rule disallows every URL.
+func (r Rule) ClosesSite() bool {
+	s, _ := shapeOf(r.Pattern)
+	return !r.Allow && s == everything
+}
+
 // String returns the text that the file was parsed from, comments and all.
 func (f *File) String() string { return f.text }
 
 // Sitemaps returns the values of the Sitemap lines.
 func (f *File) Sitemaps() []string { return slices.Clone(f.sitemaps) }
+
+// Licenses returns the values of the License lines.
+func (f *File) Licenses() []string { return slices.Clone(f.licenses) }
 
 // Groups returns a group for each name in the file, in order of appearance.
 func (f *File) Groups() []*Group {

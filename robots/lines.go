@@ -2,6 +2,7 @@ package robots
 
 import (
 	"iter"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +19,7 @@ const (
 	allow
 	disallow
 	sitemap
+	license
 	fileField // an extension that speaks of the whole file
 	crawlDelay
 	noindex
@@ -42,7 +44,7 @@ var keys = []keyKind{
 	{"Disallow", disallow}, {"Allow", allow}, {"User-agent", userAgent}, {"Sitemap", sitemap},
 	{"Crawl-delay", crawlDelay}, {"Noindex", noindex}, {"Content-Signal", contentSignal},
 	{"Content-Usage", groupField}, {"Request-rate", groupField}, {"Visit-time", groupField},
-	{"Host", fileField}, {"Clean-param", fileField}, {"License", fileField},
+	{"Host", fileField}, {"Clean-param", fileField}, {"License", license},
 
 	{"useragent", userAgent}, {"user agent", userAgent}, {"site-map", sitemap}, {"dissallow", disallow},
 	{"dissalow", disallow}, {"disalow", disallow}, {"diasllow", disallow}, {"disallaw", disallow},
@@ -139,3 +141,16 @@ func trim(s string) string {
 }
 
 func isSpace(c byte) bool { return c == ' ' || '\t' <= c && c <= '\r' }
+
+// SameRules reports whether two files differ at most in comments, sitemaps and lines that mean nothing.
+func SameRules(a, b string) bool {
+	rules := func(text string) (all []field) {
+		for l := range lines(text) {
+			if l.kind > unknown && l.kind != sitemap {
+				all = append(all, field{value: l.value, kind: l.kind})
+			}
+		}
+		return all
+	}
+	return a == b || slices.Equal(rules(a), rules(b))
+}

@@ -12,9 +12,6 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/spell"
 )
 
-// googleReads is how much of a file Google reads, and all that RFC 9309 demands.
-const googleReads = 500 << 10
-
 // MaxProblems is the most problems that [Lint] reports for one file.
 const MaxProblems = 1000
 
@@ -31,9 +28,9 @@ type Problem struct {
 // Lint returns the mistakes in a file's lines and structure, in order of line.
 func Lint(f *File) []Problem {
 	var found []Problem
-	if len(f.text) > googleReads {
+	if len(f.text) > GoogleReads {
 		found = append(found, Problem{
-			Line:    strings.Count(f.text[:googleReads], "\n") + 1,
+			Line:    strings.Count(f.text[:GoogleReads], "\n") + 1,
 			Message: fmt.Sprintf("the file has %d KiB, and Google reads only the first 500 KiB, which end here", len(f.text)>>10),
 			Fix:     "combine rules with wildcards, or disallow whole folders",
 		})
@@ -146,7 +143,7 @@ func lintKey(l line) (Problem, bool) {
 		}
 		return Problem{}, false
 	}
-	if l.kind == groupField || l.kind == fileField {
+	if l.kind == groupField || l.kind == fileField || l.kind == license {
 		return Problem{}, false
 	}
 	proper := keys[slices.IndexFunc(keys, func(k keyKind) bool { return k.kind == l.kind })].spelling

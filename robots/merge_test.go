@@ -1,6 +1,7 @@
 package robots
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -29,16 +30,29 @@ func TestMerge(t *testing.T) {
 			"User-agent: *\nCrawl-delay: 1\nUser-agent: A\nDisallow: /\n", Additions{Groups: deny("A")},
 			"User-agent: *\nCrawl-delay: 1\n# overridden: User-agent: A\nUser-agent: nobody\nDisallow: /\n\nUser-agent: A\nDisallow: /\n",
 		},
-		"allow and the signal stay out of a closed group": {
+		"allow, the delay and the signal stay out of a closed group": {
 			"User-agent: A\nDisallow: /\n\nUser-agent: B\nCrawl-delay: 9\nDisallow: /pub\n",
 			Additions{Rules: []Rule{{Allow: true, Pattern: "/pub"}}, ContentSignal: "ai-train=no", CrawlDelay: 1500 * time.Millisecond},
-			"User-agent: A\nCrawl-delay: 1.5\nDisallow: /\n\n" +
+			"User-agent: A\nDisallow: /\n\n" +
 				"User-agent: B\nContent-Signal: ai-train=no\nCrawl-delay: 1.5\n# overridden: Crawl-delay: 9\n# overridden: Disallow: /pub\nAllow: /pub\n\n" +
 				"User-agent: *\nContent-Signal: ai-train=no\nCrawl-delay: 1.5\nAllow: /pub\n",
 		},
 		"allow stays out of a denied name's other group": {
 			"", Additions{Rules: []Rule{{Allow: true, Pattern: "/"}}, Groups: append(deny("A"), NewGroup{Names: []string{"A", "*"}, Rules: []Rule{{Allow: true, Pattern: "/b"}}})},
 			"User-agent: A\nDisallow: /\n\nUser-agent: *\nAllow: /b\nAllow: /\n\nUser-agent: A\nAllow: /b\n",
+		},
+		"a rule is not copied where it changes nothing": {
+			"User-agent: A\nDisallow: /\nUser-agent: B\nDisallow: /\nAllow: /pub\nUser-agent: *\nDisallow: /x\n", Additions{Rules: []Rule{{Pattern: "/x/y"}, {Pattern: "/pub/z"}}},
+			"User-agent: A\nDisallow: /\nUser-agent: B\nDisallow: /\nAllow: /pub\nDisallow: /pub/z\nUser-agent: *\nDisallow: /x\nDisallow: /x/y\nDisallow: /pub/z\n",
+		},
+		"nothing is copied into a preference": {
+			"User-agent: __usage_ai-training\nUser-agent: A\nDisallow: /paid/\n", Additions{Rules: []Rule{{Allow: true, Pattern: "/paid/"}}, CrawlDelay: time.Second},
+			"User-agent: __usage_ai-training\nUser-agent: A\nDisallow: /paid/\n\nUser-agent: *\nCrawl-delay: 1\nAllow: /paid/\n\nUser-agent: A\nCrawl-delay: 1\nAllow: /paid/\n",
+		},
+		"signals merge by key and path": {
+			"User-agent: *\nContent-Signal: Search = no, ai-input=no\nContent-Signal: /paid/ ai-train=no\nDisallow:\n", Additions{ContentSignals: []string{"search=yes", "/new/ use=full"}},
+			"User-agent: *\nContent-Signal: search=yes, ai-input=no\nContent-Signal: /new/ use=full\n# overridden: Content-Signal: Search = no, ai-input=no\n" +
+				"Content-Signal: /paid/ ai-train=no\nDisallow:\n",
 		},
 		"what the file has is not repeated": {
 			"User-agent: *\nDisallow: /x\nSitemap: https://a/s\n", Additions{Rules: []Rule{{Pattern: "/x"}}, Sitemaps: []string{"https://a/s", "https://a/t"}},
@@ -67,7 +81,7 @@ func TestMergeChangesOnlyWhatIsAdded(t *testing.T) {
 		if common {
 			add.Rules = []Rule{{Pattern: "/new"}, {Allow: true, Pattern: "/open"}}
 		}
-		merged := Merge(text, add)
+		merged := mergeAs(rapid.SampledFrom([]layout{inPlace, gathered, onTop}).Draw(t, "layout"), text, add)
 		before, after := Parse(text), Parse(merged)
 		for _, name := range []string{"A", "B", "C", "Other"} {
 			was, is := before.Group(name), after.Group(name)
@@ -94,4 +108,59 @@ func TestMergeChangesOnlyWhatIsAdded(t *testing.T) {
 			}
 		}
 	})
+}
+
+func mergeAs(layout layout, text string, add Additions) string {
+	m := newMerger(parseOutline(text), add, newCommon(add), layout)
+	m.editBlocks()
+	return m.write(text)
+}
+
+// Leaving a rule out, or writing it elsewhere, gives the answers that copying it into each group would.
+func TestEveryLayoutMeansTheSame(t *testing.T) {
+	anyRule := rapid.Custom(func(t *rapid.T) Rule {
+		return Rule{Allow: rapid.Bool().Draw(t, "allow"), Pattern: rapid.SampledFrom([]string{"/", "/a", "/a/b", "/a/b/c", "/*b$", "*c", "/new"}).Draw(t, "pattern")}
+	})
+	rapid.Check(t, func(t *rapid.T) {
+		own, add := rapid.SliceOfN(anyRule, 1, 4).Draw(t, "own"), Additions{Rules: rapid.SliceOfN(anyRule, 1, 3).Draw(t, "added")}
+		text, c := "User-agent: A\n"+strings.Join(ruleLines(own), "\n"), newCommon(add)
+		withAllows := !closes(own)
+		kept := slices.DeleteFunc(shaped(own), func(r shapedRule) bool { return c.overrules(r, withAllows) })
+		want := Parse("User-agent: A\n" + strings.Join(ruleLines(rulesOnly(slices.Concat(kept, c.rulesFor(withAllows)))), "\n"))
+		for _, layout := range []layout{inPlace, gathered, onTop} {
+			got := Parse(mergeAs(layout, text, add))
+			for _, path := range []string{"/", "/a", "/a/b", "/a/b/c", "/b", "/c", "/new"} {
+				if got.Allowed("A", path) != want.Allowed("A", path) {
+					t.Fatalf("%s in layout %d:\n%s", path, layout, got)
+				}
+			}
+		}
+	})
+}
+
+func TestAMergeStaysInProportion(t *testing.T) {
+	add := Additions{Groups: []NewGroup{{Names: []string{"Denied"}, Deny: true}}, CrawlDelay: time.Second}
+	for i := range 30 {
+		add.Rules = append(add.Rules, Rule{Pattern: fmt.Sprintf("/some/costly/path/%d/", i)})
+	}
+	groups := func(n int, rule string) string {
+		var text strings.Builder
+		for i := range n {
+			fmt.Fprintf(&text, "User-agent: %c%c%c%cbot\n%s\n\n", 'a'+i%26, 'a'+i/26%26, 'a'+i/676%26, 'a'+i/17576, rule)
+		}
+		return text.String() + "User-agent: Googlebot\nDisallow: /g\n\nUser-agent: *\nDisallow: /x\n"
+	}
+	for _, text := range []string{groups(600, "Disallow: /"), groups(600, "Disallow: /a"), groups(60_000, "Disallow: /a")} {
+		merged := Merge(text, add)
+		if strings.Contains(text, "/a") && len(merged) > 2*len(text) || !strings.Contains(text, "/a") && len(merged) > len(text)*3/2 {
+			t.Errorf("%d bytes have become %d", len(text), len(merged))
+		}
+		read, whole := Parse(merged[:min(len(merged), GoogleReads)]), Parse(merged)
+		if read.Allowed("Denied", "/") || read.Allowed("Googlebot", "/some/costly/path/29/") || read.Allowed("Other", "/some/costly/path/29/") {
+			t.Errorf("of %d bytes, Google does not read the additions", len(text))
+		}
+		if whole.Allowed("bwaabot", "/some/costly/path/29/") || whole.Allowed("bwaabot", "/a") || whole.Allowed("Other", "/x") || !whole.Allowed("Googlebot", "/x") {
+			t.Errorf("of %d bytes, a group has lost its meaning", len(text))
+		}
+	}
 }

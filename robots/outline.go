@@ -4,9 +4,9 @@ import "strings"
 
 // outline is the structure of a file, before anything is compiled.
 type outline struct {
-	blocks   []block
-	rules    []Rule // of all blocks, in order
-	sitemaps []string
+	blocks             []block
+	rules              []Rule // of all blocks, in order
+	sitemaps, licenses []string
 }
 
 // block is a group as RFC 9309 reads it: User-agent lines, then rules.
@@ -50,6 +50,8 @@ func parseOutline(text string) outline {
 		switch {
 		case l.kind == sitemap:
 			o.sitemaps = append(o.sitemaps, l.value)
+		case l.kind == license:
+			o.licenses = append(o.licenses, l.value)
 		case l.kind == userAgent:
 			if b == nil || b.end > b.start {
 				o.blocks = append(o.blocks, block{start: len(o.rules), end: len(o.rules)})

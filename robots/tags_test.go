@@ -49,3 +49,16 @@ func TestCheckDirective(t *testing.T) {
 		}
 	}
 }
+
+func TestADirectiveWithAValueIsNoCrawler(t *testing.T) {
+	for line, crawler := range map[string]string{
+		"ai-training:disallow, noindex": "", "Bingbot: ai-grounding: disallowextended, noindex": "Bingbot", "not-invented-yet:7, noindex": "",
+	} {
+		if all := ParseDirectives([]string{line}); len(all) != 2 || all[1] != (Directive{crawler, "noindex"}) {
+			t.Errorf("%q: got %q", line, all)
+		}
+	}
+	if CheckDirective("ai-training:disallow") != nil || CheckDirective("ai-grounding: DisallowExtended") != nil || CheckDirective("ai-training:no") == nil {
+		t.Error("Bing's directives are misjudged")
+	}
+}

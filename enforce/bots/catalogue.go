@@ -35,10 +35,11 @@ type Bot struct {
 
 // Catalogue is an immutable set of bots, and the classifier that knows them.
 type Catalogue struct {
-	bots   []*Bot
-	byName map[string]*Bot // in lower case
-	words  dictionary
-	recent memo.Table[Client]
+	bots       []*Bot
+	byName     map[string]*Bot // in lower case
+	bySqueezed map[string]*Bot // the same, without separators
+	words      dictionary
+	recent     memo.Table[Client]
 }
 
 //go:embed catalogue.txt
@@ -83,9 +84,10 @@ func parseBot(fields []string) (*Bot, error) {
 }
 
 func newCatalogue(all []*Bot) *Catalogue {
-	c := &Catalogue{bots: all, byName: make(map[string]*Bot, len(all)), words: newDictionary(all)}
+	c := &Catalogue{bots: all, byName: make(map[string]*Bot, len(all)), bySqueezed: make(map[string]*Bot, len(all)), words: newDictionary(all)}
 	for _, b := range all {
 		c.byName[strings.ToLower(b.Name)] = b
+		c.bySqueezed[string(appendSqueezed(nil, b.Name))] = b
 	}
 	return c
 }

@@ -13,13 +13,15 @@ type Client struct {
 	// Bot is nil unless the client is catalogued.
 	Bot     *Bot
 	Purpose Purpose
+	// Spelling is set if a catalogued client has spelled its name in another way.
+	Spelling string
 }
 
 // Unnamed is the name of a program that gives none.
 const Unnamed = "unknown"
 
 // Client returns the bot as a client.
-func (b *Bot) Client() Client { return Client{b.Name, b, b.Purpose} }
+func (b *Bot) Client() Client { return Client{Name: b.Name, Bot: b, Purpose: b.Purpose} }
 
 // Classify says who sent a User-Agent. It remembers the answers for those that repeat.
 //
@@ -57,7 +59,7 @@ func (c *Catalogue) read(ua string) Client {
 		e.add(w, l.seen)
 	}
 	e.seen |= l.seen
-	return e.verdict()
+	return c.respelled(e.verdict())
 }
 
 func (e *evidence) add(w word, seen traits) {
@@ -217,6 +219,7 @@ func (c *Catalogue) Names(client Client, userAgent string) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		switch {
 		case client.Purpose == Human:
+		case client.Spelling != "" && !yield(client.Spelling):
 		case client.Bot != nil:
 			for _, name := range client.Bot.Names {
 				if !yield(name) {

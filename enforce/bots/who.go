@@ -33,7 +33,7 @@ func ParseWho(word string) (Who, error) {
 	switch lower := strings.ToLower(word); {
 	case slices.Contains(vagueWords, lower) || isBareWord(word):
 		return Who{}, fmt.Errorf("%q is no bot's name: write * for all crawlers, a purpose such as ai-training, or a name, in quotes if it has spaces", word)
-	case strings.Contains(word, ".") && strings.Trim(word, "0123456789./*") == "":
+	case lower == "private_ranges", strings.Contains(word, ".") && strings.Trim(word, "0123456789./*") == "":
 		return Who{}, fmt.Errorf("%q is no bot's name: only exempt takes addresses, such as 192.0.2.7 or 192.0.2.0/24", word)
 	case strings.HasPrefix(word, "ai-"),
 		len(word) > 2 && (word == lower || strings.HasPrefix(lower, "ai-")) && spell.Nearest(word, purposeWords) != "":
@@ -68,5 +68,5 @@ func (w Who) Selects(c Client) bool {
 	case "*":
 		return c.Purpose.Crawls()
 	}
-	return strings.EqualFold(w.Name, c.Name) || c.Bot != nil && strings.EqualFold(w.Name, c.Bot.Names[0])
+	return strings.EqualFold(w.Name, c.Name) || strings.EqualFold(w.Name, c.Spelling) || c.Bot != nil && strings.EqualFold(w.Name, c.Bot.Names[0])
 }

@@ -30,6 +30,7 @@ const (
 	saysWebhook
 	saysProgram
 	saysBrowser
+	saysAPI
 
 	contact    // a URL or an e-mail address
 	crawlerURL // a URL whose path says "bot"
@@ -63,7 +64,7 @@ func parseVocabulary() *wordLists {
 		"engine": engine, "safari": safari | engine, "handset": handset | engine, "android": android, "ios": ios,
 		"device": device, "app": app, "plain": plain, "compatible": compatible, "like": like,
 		"part crawler": saysCrawler, "part feed": saysFeed, "part monitor": saysMonitor, "part preview": saysPreview,
-		"part webhook": saysWebhook, "part program": saysProgram, "part browser": saysBrowser,
+		"part webhook": saysWebhook, "part program": saysProgram, "part browser": saysBrowser, "part api": saysAPI,
 	}
 	v := &wordLists{browser: map[string]traits{}}
 	for row := range text.Rows(strings.ToLower(wordsFile)) {
@@ -86,6 +87,9 @@ func parseVocabulary() *wordLists {
 
 // IsBrowserWord reports whether people's browsers send this word.
 func IsBrowserWord(word string) bool { return vocabulary.browser[strings.ToLower(word)] != 0 }
+
+// UsesAPILibrary reports whether a User-Agent names a library for some application's API.
+func UsesAPILibrary(userAgent string) bool { return partsOf(userAgent)&saysAPI != 0 }
 
 // partsOf returns what the parts of a word, or of a URL's path, say.
 func partsOf(word string) (found traits) {

@@ -2,6 +2,7 @@ package identity
 
 import (
 	"fmt"
+	"iter"
 	"net/http"
 	"net/netip"
 	"slices"
@@ -40,10 +41,36 @@ func AddressOf(peer, client string, trusted bool, h http.Header) Address {
 	return a
 }
 
-// ParseAddr returns an address in its plain form, or the zero one.
+// translated is where NAT64 puts IPv4 addresses (RFC 6052).
+var translated = netip.MustParsePrefix("64:ff9b::/96")
+
+// ParseAddr returns an address in its plain form, or the zero one. An IPv4 address
+// that is written as IPv6, or was translated to it, is the IPv4 address.
 func ParseAddr(text string) netip.Addr {
 	addr, _ := netip.ParseAddr(text)
-	return addr.Unmap().WithZone("")
+	addr = addr.Unmap().WithZone("")
+	if translated.Contains(addr) {
+		bytes := addr.As16()
+		return netip.AddrFrom4([4]byte(bytes[12:]))
+	}
+	return addr
+}
+
+// Forwarded yields the addresses in a request's forwarding headers, which anyone can write.
+func Forwarded(h http.Header) iter.Seq[netip.Addr] {
+	isSeparator := func(r rune) bool { return strings.ContainsRune(`,;=" `, r) }
+	return func(yield func(netip.Addr) bool) {
+		for _, name := range append([]string{"X-Forwarded-For", "Forwarded", "X-Real-Ip"}, clientHeaders...) {
+			for word := range strings.FieldsFuncSeq(strings.Join(h[name], ","), isSeparator) {
+				if withPort, err := netip.ParseAddrPort(word); err == nil {
+					word = withPort.Addr().String()
+				}
+				if addr := ParseAddr(strings.Trim(word, "[]")); addr.IsValid() && !yield(addr) {
+					return
+				}
+			}
+		}
+	}
 }
 
 var sharedAddressSpace = netip.MustParsePrefix("100.64.0.0/10")
@@ -73,8 +100,8 @@ func ParsePrefix(text string) (netip.Prefix, error) {
 	if err != nil {
 		return prefix, fmt.Errorf("%q is not an address or a CIDR range", text)
 	}
-	if addr := prefix.Addr(); addr.Is4In6() && prefix.Bits() >= 96 {
-		prefix = netip.PrefixFrom(addr.Unmap(), prefix.Bits()-96)
+	if addr := prefix.Addr(); (addr.Is4In6() || translated.Contains(addr)) && prefix.Bits() >= 96 {
+		prefix = netip.PrefixFrom(ParseAddr(addr.String()), prefix.Bits()-96)
 	}
 	return prefix.Masked(), nil
 }

@@ -122,19 +122,19 @@ func postTest(c adminCall) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	chain, problems := address.Lookup(c.Context(), robots.RequestTarget(test.URL), test.Agent, nil).Policies(), []lint.Finding{}
-	if len(chain) > 0 {
-		text := chain[0].Served(address.Origin())
+	route, problems := address.Lookup(c.Context(), robots.RequestTarget(test.URL), test.Agent, nil), []lint.Finding{}
+	if len(route.Stops) > 0 {
+		text := route.Stops[0].Policy.Served(address.Origin())
 		if test.Draft != nil {
 			text = *test.Draft
 		}
 		if text, err = robots.Read(strings.NewReader(text)); err != nil {
 			return nil, err
 		}
-		chain[0] = chain[0].Draft(text)
-		problems = lint.Policy(chain[0], lint.Served)
+		route.Stops[0].Policy = route.Stops[0].Policy.Draft(text)
+		problems = lint.Policy(route.Stops[0].Policy, lint.Served)
 	}
-	return map[string]any{"problems": problems, "result": inspect.Explain(chain, c.app.Catalogue(), test.Agent, test.URL)}, nil
+	return map[string]any{"problems": problems, "result": inspect.Explain(route, c.app.Catalogue(), test.Agent, address.Host(), test.URL)}, nil
 }
 
 func deleteBans(c adminCall) (any, error) {

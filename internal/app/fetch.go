@@ -1,9 +1,7 @@
 package app
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 
@@ -24,7 +22,7 @@ type fetcher struct{ visit *Visit }
 type fetch struct {
 	// sites are the one that asks and those before it, which let it through. Any later one answers as usual.
 	sites []*Site
-	// err is what the rest of the site returned, which handle_errors must not dress up as a page.
+	// err is a failure of the rest of the site, which handle_errors must not dress up as a page.
 	err error
 }
 
@@ -42,14 +40,8 @@ func (f fetcher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx = context.WithValue(ctx, http.LocalAddrContextKey, f.visit.request.Context().Value(http.LocalAddrContextKey))
 	f.visit.site.server.ServeHTTP(w, r.WithContext(ctx))
 	if marker.err != nil {
-		sitefile.Fail(w, statusOf(marker.err), marker.err)
+		sitefile.Fail(w, marker.err)
 	}
-}
-
-// statusOf returns the status that Caddy gives to a handler's error.
-func statusOf(err error) int {
-	failure, _ := errors.AsType[caddyhttp.HandlerError](err)
-	return cmp.Or(failure.StatusCode, http.StatusInternalServerError)
 }
 
 // fetchOf is nil for a client's request.
@@ -73,8 +65,9 @@ func (s *Site) IsOwnFetch(r *http.Request) bool {
 // PassFetch hands the fetch to the rest of the site, and keeps it out of the access log.
 func PassFetch(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
 	request.Vars(r)[caddyhttp.LogSkipVar] = true
-	if err := next.ServeHTTP(w, r); err != nil {
-		fetchOf(r).err = err
+	err := next.ServeHTTP(w, r)
+	if isFailure(err) {
+		fetchOf(r).err, err = err, nil
 	}
-	return nil
+	return err
 }

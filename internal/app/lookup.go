@@ -25,6 +25,8 @@ const lookupClient = "192.0.2.2:1"
 type Route struct {
 	// Stops holds them, the outermost first. It is empty if the request meets none.
 	Stops []Stop
+	// Served holds the policies of other files that the site has given to the same crawler.
+	Served []*enforce.Policy
 	// Varies is set if another request to the same host may meet others.
 	Varies bool
 }
@@ -50,8 +52,10 @@ func (a Address) Lookup(ctx context.Context, target, userAgent string, standIn f
 		if standIn != nil {
 			stop.Policy = standIn(site)
 		} else if site.From == FromSite {
-			file := site.files.Get(ctx, v.origin(), fetcher{v}, true)
-			stop.Policy, stop.Note = file.Policy, file.Note(v.origin())
+			visitor := v.visitor()
+			file, served := site.files.Get(ctx, &visitor, sitefile.Insist)
+			stop.Policy, stop.Note = file.Policy, file.Note(visitor.Origin)
+			route.Served = append(route.Served, served...)
 		}
 		route.Stops = append(route.Stops, stop)
 	}
@@ -109,7 +113,7 @@ func (a *App) Unpublished() (found []lint.Finding) {
 			found = append(found, lint.Finding{File: cmp.Or(site.DeclaredAt, "the config"), Problem: robots.Problem{
 				Line:    site.DeclaredLine,
 				Message: "this robots directive never answers /robots.txt, so its rules are not published; where one before it allows a request, they are not enforced either",
-				Fix:     "move its options into one robots directive at the top of the site",
+				Fix:     "move it to the top of the site, outside any handle block or matcher",
 			}})
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/caddyserver/caddy/v2"
@@ -38,13 +37,8 @@ func (a *App) server(caddyServer *caddyhttp.Server) *server {
 	return s
 }
 
-// listensOn reports whether a port, in its plain spelling, is one of the server's.
-func (s *server) listensOn(port string) bool {
-	if port == "" || port[0] == '0' {
-		return false
-	}
-	n, err := strconv.ParseUint(port, 10, 16)
-	return err == nil && slices.ContainsFunc(s.listeners, func(l caddy.NetworkAddress) bool { return l.StartPort <= uint(n) && uint(n) <= l.EndPort })
+func (s *server) listensOn(port uint) bool {
+	return port != 0 && slices.ContainsFunc(s.listeners, func(l caddy.NetworkAddress) bool { return l.StartPort <= port && port <= l.EndPort })
 }
 
 // serverInProvision returns the server that Caddy is provisioning, or nil.

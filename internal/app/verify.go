@@ -25,7 +25,7 @@ func (a *App) Verify(r *http.Request, facts *enforce.Request, wait bool) {
 		return
 	}
 	a.warnOfUnlistedProxy(r, facts.Address)
-	claim := verify.Claim{Client: facts.Client, Address: facts.Address, Time: time.Now()}
+	claim := verify.Claim{Client: facts.Client, Address: facts.Address, Header: r.Header, Time: time.Now()}
 	if signed {
 		claim.Signed = &verify.Message{Method: r.Method, Scheme: request.Scheme(r), Host: r.Host, Target: request.Target(r), Header: r.Header}
 	}

@@ -1,11 +1,8 @@
 package app
 
 import (
-	"errors"
 	"net/http"
 	"time"
-
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/internal/hostname"
@@ -27,7 +24,6 @@ type Visit struct {
 
 	site    *Site
 	request *http.Request
-	file    *sitefile.Copy // nil unless the site starts from its own file
 	// Where one handler stands inside another, these link their visits.
 	outer, inner *Visit
 }
@@ -69,23 +65,36 @@ func (v *Visit) Identify() {
 // FindPolicy returns the policy for the request's host. A bot may have to wait for the site's own file.
 func (v *Visit) FindPolicy() *enforce.Policy {
 	own := v.site.Own()
-	if v.site.From != FromSite || !own.NeedsFile(&v.Facts) && !v.WantsRobots() {
+	if v.site.From != FromSite {
 		return own
 	}
-	wait := v.WantsRobots() || own.MayBind(v.Facts.Client)
-	v.file = v.site.files.Get(v.request.Context(), v.origin(), fetcher{v}, wait)
-	return v.file.Policy
+	need := sitefile.Peek
+	if own.NeedsFile(&v.Facts) {
+		need = sitefile.Renew
+		if own.MayBind(v.Facts.Client) {
+			need = sitefile.Wait
+		}
+	}
+	visitor := v.visitor()
+	file, served := v.site.files.Get(v.request.Context(), &visitor, need)
+	v.Facts.Served = served
+	// Where the site redirects /robots.txt to another path, that is the robots.txt too.
+	if file.Kind == sitefile.File && file.Location == v.Facts.Target.String() {
+		v.Facts.Target = robots.ParseTarget(enforce.RobotsPath)
+	}
+	return file.Policy
 }
 
-// origin drops any port but the server's own. Caddy routes a host whatever its
-// port, so that would be a way to make hosts up.
-func (v *Visit) origin() sitefile.Origin {
+func (v *Visit) visitor() sitefile.Visitor {
 	scheme := request.Scheme(v.request)
-	host, port := hostname.Split(v.request.Host)
-	if v.site.server.listensOn(port) {
-		host = hostname.Authority(scheme, host+":"+port)
+	name, port := hostname.Split(v.request.Host)
+	visitor := sitefile.Visitor{Origin: sitefile.Origin{Scheme: scheme, Host: name}, Bot: v.Facts.Client.Bot, Site: fetcher{v}}
+	if number := hostname.Port(scheme, port); v.site.server.listensOn(number) {
+		visitor.Host += ":" + port
+	} else if number != 0 {
+		visitor.OtherPort = port
 	}
-	return sitefile.Origin{Scheme: scheme, Host: host}
+	return visitor
 }
 
 // Decide asks the policy what the request gets.
@@ -100,25 +109,6 @@ func (v *Visit) Decide(policy *enforce.Policy) {
 // WantsRobots reports whether the request is for the robots.txt itself.
 func (v *Visit) WantsRobots() bool {
 	return v.Facts.Target.Path() == enforce.RobotsPath && v.Facts.Reads()
-}
-
-// ServeRobots answers a request for the robots.txt.
-func (v *Visit) ServeRobots(w http.ResponseWriter, next caddyhttp.Handler) (err error) {
-	scheme := request.Scheme(v.request)
-	origin := sitefile.Origin{Scheme: scheme, Host: hostname.Authority(scheme, v.request.Host)}
-	if v.file == nil {
-		sitefile.Write(w, v.request, v.site.Own().Served(origin.String()))
-		return nil
-	}
-	rest := func(w http.ResponseWriter, r *http.Request) int {
-		err = next.ServeHTTP(w, r)
-		failure, _ := errors.AsType[caddyhttp.HandlerError](err)
-		return failure.StatusCode
-	}
-	if v.file.Serve(w, v.request, origin, rest) {
-		return nil
-	}
-	return err
 }
 
 // Count adds the request to the traffic, once however many handlers it has passed.

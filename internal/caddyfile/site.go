@@ -4,6 +4,7 @@ package caddyfile
 import (
 	"cmp"
 	"fmt"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -11,24 +12,12 @@ import (
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
-	"github.com/caddyserver/caddy/v2/caddyconfig/httpcaddyfile"
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/internal/app"
 	"github.com/caddyrobots/caddy-robots/internal/spell"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
-
-// RegisterDirective adds the robots directive to the Caddyfile. handler makes Caddy's module of what it says.
-func RegisterDirective(handler func(app.Directive) caddyhttp.MiddlewareHandler) {
-	httpcaddyfile.RegisterHandlerDirective("robots", func(helper httpcaddyfile.Helper) (caddyhttp.MiddlewareHandler, error) {
-		var directive app.Directive
-		err := parseDirective(helper.Dispenser, &directive)
-		return handler(directive), err
-	})
-	httpcaddyfile.RegisterDirectiveOrder("robots", httpcaddyfile.Before, "redir")
-}
 
 // parseDirective reads:
 //
@@ -40,7 +29,8 @@ func RegisterDirective(handler func(app.Directive) caddyhttp.MiddlewareHandler) 
 //	    deny <who>...
 //	    group <who>... { allow, disallow, crawl_delay }
 //	    sitemap <url or path>...
-//	    content_signal <key=value>...
+//	    license <url or path>
+//	    content_signal [<pattern>] <key=value>...
 //	    noindex <pattern>...
 //	    nofollow <pattern>...
 //	    noindex_lines
@@ -124,7 +114,8 @@ var siteOptions = func() map[string]option[app.Directive] {
 		"deny":           listOption("<who>...", func(site *app.Directive) *[]string { return &site.Deny }),
 		"group":          {"<who>... { allow, disallow, crawl_delay }", 1, many, parseGroup},
 		"sitemap":        listOption("<url or path>...", func(site *app.Directive) *[]string { return &site.Sitemaps }),
-		"content_signal": {"<key=value>...", 1, many, parseSignals},
+		"license":        listOption("<url or path>...", func(site *app.Directive) *[]string { return &site.Licenses }),
+		"content_signal": {"[<pattern>] <key=value>...", 1, many, parseSignals},
 		"noindex":        tagOption("noindex"),
 		"nofollow":       tagOption("nofollow"),
 		"noindex_lines":  {"", 0, 0, func(site *app.Directive, _ []string) error { site.NoindexLines = true; return nil }},
@@ -187,7 +178,13 @@ func commaSeparated(args []string) (words []string) {
 }
 
 func parseSignals(site *app.Directive, args []string) error {
-	site.ContentSignals = append(site.ContentSignals, commaSeparated(args)...)
+	pattern := ""
+	if len(args) > 1 && strings.ContainsAny(args[0][:min(len(args[0]), 1)], "/*") {
+		pattern, args = args[0]+" ", args[1:]
+	}
+	for _, pair := range commaSeparated(args) {
+		site.ContentSignals = append(site.ContentSignals, pattern+pair)
+	}
 	return nil
 }
 
@@ -213,6 +210,9 @@ func parseAction(site *app.Directive, args []string) (err error) {
 		return spell.Unknown("action", args[0], []string{"block", "tag"})
 	}
 	site.Action = enforce.ActionRule{Tag: args[0] == "tag", Body: optional(args, 2)}
+	if args[0] == "block" {
+		site.Action.Status = http.StatusForbidden // so that it wins over an earlier block's action
+	}
 	if len(args) > 1 {
 		if site.Action.Status, err = strconv.Atoi(args[1]); err != nil || site.Action.Status == 0 {
 			return fmt.Errorf("%q is not an HTTP status", args[1])

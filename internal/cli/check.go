@@ -27,7 +27,8 @@ Without --agent it answers for the main crawlers. A name that is not
 catalogued is taken for a crawler's.
 
 With --url it also fetches each page, reads its X-Robots-Tag and robots meta
-tags, and says whether it can be indexed and its links followed.
+tags, and says whether it can be indexed and its links followed. It also
+reports the page's styles and scripts that the bot may not fetch.
 
 Exit status: 0 if all are allowed, 1 if not, 2 on error.`,
 		Example: `  caddy robots check --file robots.txt --agent GPTBot /blog/ /admin/
@@ -44,7 +45,7 @@ Exit status: 0 if all are allowed, 1 if not, 2 on error.`,
 			if err == nil {
 				err = output(cmd, all, printer.Explanations)
 			}
-			if err == nil && slices.ContainsFunc(all, func(e inspect.Explanation) bool { return !e.Allowed }) {
+			if err == nil && slices.ContainsFunc(all, func(e inspect.Explanation) bool { return !e.Allowed || e.Page != nil && len(e.Page.Disallowed) > 0 }) {
 				return errFound
 			}
 			return err
@@ -91,7 +92,7 @@ func check(cmd *cobra.Command, from *policyFlags, agents, urls []string) (all []
 				linted[route.Stops[0].Policy] = true
 				warnOfProblems(cmd, s.lint(route.Stops[0]))
 			}
-			explained = append(explained, inspect.Explain(route.Policies(), catalogue, agent, page))
+			explained = append(explained, inspect.Explain(route, catalogue, agent, s.host(origin), page))
 		}
 		if s.remote != nil && origin != "" && !strings.EqualFold(origin, s.origin) {
 			return nil, fmt.Errorf("%s is not on %s, whose robots.txt does not speak for it", page, s.origin)

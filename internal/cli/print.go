@@ -66,6 +66,9 @@ func remarks(e inspect.Explanation) (all []string) {
 		if page.Status != 200 {
 			all = append(all, fmt.Sprint("status ", page.Status))
 		}
+		for _, part := range page.Disallowed {
+			all = append(all, "needs the disallowed "+part)
+		}
 		for _, line := range page.Meta {
 			all = append(all, "meta: "+line)
 		}

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -72,4 +73,10 @@ func (s *source) lint(stop app.Stop) []lint.Finding {
 		return lint.Policy(stop.Policy, s.name)
 	}
 	return lint.Policy(stop.Policy, cmp.Or(stop.File, s.origin+enforce.RobotsPath))
+}
+
+// host returns the Host header of a request to the site, or else to a URL's origin.
+func (s *source) host(origin string) string {
+	_, host, _ := strings.Cut(cmp.Or(s.origin, origin), "://")
+	return host
 }

@@ -1,7 +1,10 @@
 // Package hostname gives the spellings of a Host header one form.
 package hostname
 
-import "strings"
+import (
+	"strconv"
+	"strings"
+)
 
 // Longest is the length of the longest name that DNS has.
 const Longest = 253
@@ -26,9 +29,25 @@ func Name(host string) string {
 // Authority returns a host as it stands in a URL's normal form: in lower case,
 // and without the scheme's default port.
 func Authority(scheme, host string) string {
-	defaultPort := ":80"
-	if scheme == "https" {
-		defaultPort = ":443"
+	return strings.ToLower(strings.TrimSuffix(host, ":"+defaultPort(scheme)))
+}
+
+// Port returns the number of a port. It is 0 for none, for the scheme's default,
+// and for any but a port's plain spelling.
+func Port(scheme, port string) uint {
+	if port == "" || port[0] == '0' || port == defaultPort(scheme) {
+		return 0
 	}
-	return strings.ToLower(strings.TrimSuffix(host, defaultPort))
+	number, err := strconv.ParseUint(port, 10, 16)
+	if err != nil {
+		return 0
+	}
+	return uint(number)
+}
+
+func defaultPort(scheme string) string {
+	if scheme == "https" {
+		return "443"
+	}
+	return "80"
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/internal/app"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -24,6 +25,7 @@ type Explanation struct {
 	URL     string          `json:"url"`
 	Allowed bool            `json:"allowed"`
 	Verdict enforce.Verdict `json:"verdict"`
+	Action  string          `json:"action"`
 	Bot     string          `json:"bot"`
 	Purpose bots.Purpose    `json:"purpose"`
 	// Group is the name on the User-agent line that binds the client, if any.
@@ -37,6 +39,7 @@ type Explanation struct {
 	Page *Page    `json:"page,omitempty"`
 
 	names []string // that the client answers to
+	group *robots.Group
 }
 
 // Plain returns the policy of a robots.txt by itself.
@@ -65,14 +68,15 @@ func clientOf(catalogue *bots.Catalogue, agent string) bots.Client {
 }
 
 // Explain decides a GET of a URL or path by an agent, which is a name or a User-Agent.
-func Explain(chain enforce.Chain, catalogue *bots.Catalogue, agent, url string) Explanation {
+func Explain(route app.Route, catalogue *bots.Catalogue, agent, host, url string) Explanation {
 	c := clientOf(catalogue, agent)
+	chain := route.Policies()
 	d := chain.Decide(enforce.Request{
-		Method: http.MethodGet, UserAgent: agent, Client: c, Target: robots.ParseTarget(robots.RequestTarget(url)),
+		Method: http.MethodGet, Host: host, Served: route.Served, UserAgent: agent, Client: c, Target: robots.ParseTarget(robots.RequestTarget(url)),
 	}, nil)
 	e := Explanation{
-		Agent: agent, URL: url, Allowed: d.Verdict == enforce.Allowed, Verdict: d.Verdict, Bot: c.Name, Purpose: c.Purpose,
-		Rule: d.Reason.String(), Line: d.Line, Tags: d.Tags.AppendLines([]string{}), names: []string{c.Name},
+		Agent: agent, URL: url, Allowed: d.Verdict == enforce.Allowed, Verdict: d.Verdict, Action: d.Action.String(), Bot: c.Name, Purpose: c.Purpose,
+		Rule: d.Reason.String(), Line: d.Line, Tags: d.Tags.AppendLines([]string{}), names: []string{c.Name}, group: d.Group,
 	}
 	if d.Group != nil {
 		e.Group, e.GroupLine = d.Group.Name, d.Group.Line
@@ -88,6 +92,8 @@ func Explain(chain enforce.Chain, catalogue *bots.Catalogue, agent, url string) 
 	case !e.Allowed && !d.Action.Refuses():
 		e.Note = "action tag: labelled, not refused"
 	case d.Group != nil || e.Rule != "":
+	case enforce.IsAlwaysOpen(robots.ParseTarget(robots.RequestTarget(url))):
+		e.Note = "it is open to all"
 	case c.Purpose == bots.Human:
 		e.Note = "people are never bound"
 	case !c.Purpose.Crawls():

@@ -69,6 +69,8 @@ type Page struct {
 	Meta   []string `json:"meta"`
 	Index  bool     `json:"index"`
 	Follow bool     `json:"follow"`
+	// Disallowed holds the page's styles and scripts that the crawler may not fetch, and so renders it without.
+	Disallowed []string `json:"disallowed_parts,omitempty"`
 }
 
 // Visit fetches a URL's page once, and adds what it says to each explanation of that URL.
@@ -82,9 +84,10 @@ func (s Remote) Visit(ctx context.Context, explanations []Explanation) error {
 	defer resp.Body.Close()
 	header := append([]string{}, resp.Header.Values("X-Robots-Tag")...)
 	var meta robots.Directives
+	var parts []*url.URL
 	if kind := resp.Header.Get("Content-Type"); strings.Contains(cmp.Or(strings.ToLower(kind), "html"), "html") {
 		if page, err := charset.NewReader(io.LimitReader(resp.Body, maxPage), kind); err == nil {
-			meta = metaTags(page)
+			meta, parts = readPage(page, resp.Request.URL)
 		}
 	}
 	for i := range explanations {
@@ -92,7 +95,12 @@ func (s Remote) Visit(ctx context.Context, explanations []Explanation) error {
 		own := slices.DeleteFunc(slices.Clone(meta), func(d robots.Directive) bool { return !d.SpeaksTo(e.names...) })
 		index, follow := slices.Concat(robots.ParseDirectives(header), own).Permits(e.names...)
 		seen := e.Allowed && resp.StatusCode/100 == 2
-		e.Tags, e.Page = header, &Page{resp.StatusCode, own.AppendLines([]string{}), seen && index, seen && follow}
+		e.Tags, e.Page = header, &Page{Status: resp.StatusCode, Meta: own.AppendLines([]string{}), Index: seen && index, Follow: seen && follow}
+		for _, part := range parts {
+			if target := part.RequestURI(); seen && strings.EqualFold(part.Host, s.URL.Host) && !e.group.Judge(robots.ParseTarget(target)).Allowed {
+				e.Page.Disallowed = append(e.Page.Disallowed, target)
+			}
+		}
 		if !e.Allowed && !index {
 			e.Note = "the Disallow hides this page's noindex, so its URL may be listed all the same"
 		}
@@ -100,27 +108,34 @@ func (s Remote) Visit(ctx context.Context, explanations []Explanation) error {
 	return nil
 }
 
-// metaTags reads every <meta name content> as if it spoke to a crawler of that name.
-func metaTags(page io.Reader) (all robots.Directives) {
+// readPage returns every <meta name content>, as if it spoke to a crawler of that name, and the URLs of styles and scripts.
+func readPage(page io.Reader, base *url.URL) (meta robots.Directives, parts []*url.URL) {
 	for tokens := html.NewTokenizer(page); tokens.Next() != html.ErrorToken; {
 		token := tokens.Token()
-		if token.DataAtom != atom.Meta {
-			continue
+		attribute := func(key string) string {
+			if at := slices.IndexFunc(token.Attr, func(a html.Attribute) bool { return a.Key == key }); at >= 0 {
+				return strings.TrimSpace(token.Attr[at].Val)
+			}
+			return ""
 		}
-		attributes := map[string]string{}
-		for _, a := range token.Attr {
-			attributes[a.Key] = strings.TrimSpace(a.Val)
-		}
-		name := attributes["name"]
-		if name == "" {
-			continue
-		}
-		if strings.EqualFold(name, "robots") {
-			name = ""
-		}
-		for _, d := range robots.ParseDirectives([]string{attributes["content"]}) {
-			all = append(all, robots.Directive{For: name, Text: d.Text})
+		link := cmp.Or(attribute("src"), attribute("href"))
+		u, err := base.Parse(link)
+		rel := strings.ToLower(attribute("rel"))
+		switch {
+		case token.DataAtom == atom.Meta && attribute("name") != "":
+			name := attribute("name")
+			if strings.EqualFold(name, "robots") {
+				name = ""
+			}
+			for _, d := range robots.ParseDirectives([]string{attribute("content")}) {
+				meta = append(meta, robots.Directive{For: name, Text: d.Text})
+			}
+		case link == "" || err != nil:
+		case token.DataAtom == atom.Base:
+			base = u
+		case token.DataAtom == atom.Script, token.DataAtom == atom.Link && (strings.Contains(rel, "stylesheet") || rel == "modulepreload"):
+			parts = append(parts, u)
 		}
 	}
-	return all
+	return meta, parts
 }

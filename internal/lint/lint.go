@@ -3,12 +3,14 @@ package lint
 
 import (
 	"fmt"
+	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/internal/hostname"
 	"github.com/caddyrobots/caddy-robots/internal/spell"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
@@ -25,9 +27,12 @@ const Served = "served robots.txt"
 // Policy returns the problems of a policy whose starting file has this name. One
 // that the starting file has by itself is reported at its line there.
 func Policy(p *enforce.Policy, name string) []Finding {
-	found := []Finding{}
+	found, host := []Finding{}, ""
+	if u, err := url.Parse(name); err == nil {
+		host = hostname.Name(u.Host)
+	}
 	if p.Start() == p.File().String() {
-		for _, problem := range lintPolicy(p) {
+		for _, problem := range lintPolicy(p, host) {
 			found = append(found, Finding{name, problem})
 		}
 		return found
@@ -35,10 +40,10 @@ func Policy(p *enforce.Policy, name string) []Finding {
 	// The merge moves lines, so a problem is told from its twin by its message up to any line number.
 	gist := func(p robots.Problem) string { before, _, _ := strings.Cut(p.Message, " line "); return before }
 	original := map[string][]robots.Problem{}
-	for _, problem := range lintPolicy(p.Draft(p.Start())) {
+	for _, problem := range lintPolicy(p.Draft(p.Start()), host) {
 		original[gist(problem)] = append(original[gist(problem)], problem)
 	}
-	for _, problem := range lintPolicy(p) {
+	for _, problem := range lintPolicy(p, host) {
 		if twins := original[gist(problem)]; len(twins) > 0 {
 			found, original[gist(problem)] = append(found, Finding{name, twins[0]}), twins[1:]
 		} else {
@@ -61,8 +66,8 @@ func FileName(path string) []Finding {
 	}}}
 }
 
-func lintPolicy(p *enforce.Policy) []robots.Problem {
-	found := slices.Concat(robots.Lint(p.File()), lintSearch(p), lintNames(p), lintNoindex(p), lintConfig(p))
+func lintPolicy(p *enforce.Policy, host string) []robots.Problem {
+	found := slices.Concat(robots.Lint(p.File()), lintSearch(p), lintNames(p), lintNoindex(p), lintSitemaps(p, host), lintSize(p), lintConfig(p))
 	slices.SortStableFunc(found, func(a, b robots.Problem) int { return a.Line - b.Line })
 	return found[:min(len(found), robots.MaxProblems)]
 }
@@ -173,6 +178,46 @@ func lintNoindex(p *enforce.Policy) (found []robots.Problem) {
 			return append(found, robots.Problem{
 				Line: lines[0].Line, Advice: true, Message: "Google has ignored Noindex lines since 2019",
 				Fix: "add noindex_lines to the Caddyfile, which sends them as X-Robots-Tag headers",
+			})
+		}
+	}
+	return found
+}
+
+// lintSitemaps reports those that a search engine is told of, and may not fetch.
+func lintSitemaps(p *enforce.Policy, host string) (found []robots.Problem) {
+	locations := slices.Concat(p.File().Sitemaps(), p.Config().Sitemaps)
+	slices.Sort(locations)
+	for _, location := range slices.Compact(locations[:min(len(locations), sampledRules)]) {
+		u, err := url.Parse(location)
+		if err != nil || host != "" && u.Host != "" && hostname.Name(u.Host) != host {
+			continue
+		}
+		for _, name := range searchEngines {
+			if result := p.File().Group(p.Catalogue().Lookup(name).Names...).Match(u.RequestURI()); !result.Allowed {
+				found = append(found, robots.Problem{
+					Line: result.Rule.Line, Fix: fmt.Sprintf("add %.80q", "Allow: "+u.RequestURI()+"$"),
+					Message: fmt.Sprintf("%.80q disallows the Sitemap %.80q, so %s may not fetch it", result.Rule, location, name),
+				})
+				break
+			}
+		}
+	}
+	return found
+}
+
+// lintSize reports a mark that the starting file is within, and the merged one is not.
+func lintSize(p *enforce.Policy) (found []robots.Problem) {
+	before, after := len(p.Start()), len(p.File().String())
+	for _, mark := range []struct {
+		size int
+		name string
+	}{{robots.GoogleReads, "the 500 KiB that Google reads"}, {robots.MaxSize, "the limit of 8 MiB"}} {
+		if before <= mark.size && mark.size < after {
+			found = append(found, robots.Problem{
+				Line: 1, Fix: "shorten the site's file, or the Caddyfile's rules",
+				Message: fmt.Sprintf("merging the Caddyfile's rules into %d groups takes the file from %d to %d KiB, past %s: they come first, and the end of the site's own may go unread",
+					len(p.File().Groups()), before>>10, after>>10, mark.name),
 			})
 		}
 	}

@@ -41,7 +41,7 @@ func (s *Source[T]) ReadFile() error {
 func (s *Source[T]) followFile() {
 	s.markTried()
 	var previous, read os.FileInfo
-	for failing := false; s.sleep(pollInterval); {
+	for failing := false; s.sleep(pollInterval, nil); {
 		info, _ := os.Stat(s.location)
 		switch {
 		case !sameVersion(info, previous):

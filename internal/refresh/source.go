@@ -42,6 +42,8 @@ type Source[T any] struct {
 	start    sync.Once
 	started  atomic.Bool
 	tried    chan struct{}
+	// resting is set while a URL whose last fetch was good waits for its next.
+	resting atomic.Pointer[rest]
 
 	mu        sync.Mutex // guards the rest, and is held while content is replaced
 	failing   bool
@@ -151,10 +153,12 @@ func (s *Source[T]) report(err error) {
 }
 
 // sleep reports false if the source was closed meanwhile.
-func (s *Source[T]) sleep(d time.Duration) bool {
+func (s *Source[T]) sleep(d time.Duration, wake <-chan struct{}) bool {
 	timer := time.NewTimer(d)
 	defer timer.Stop()
 	select {
+	case <-wake:
+		return true
 	case <-timer.C:
 		return true
 	case <-s.ctx.Done():

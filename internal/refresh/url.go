@@ -33,34 +33,68 @@ type storedCopy struct {
 	Body         []byte    `json:"body"`
 }
 
+// rest is the pause between a good fetch and the next one.
+type rest struct {
+	wake    chan struct{} // ends it early
+	renewed chan struct{} // is closed when the next fetch ends
+}
+
+// Renew has a URL fetched now, and returns a channel that is closed when that ends.
+// It returns nil for a file, and for a URL that is failing, which keeps to its back-off.
+func (s *Source[T]) Renew() <-chan struct{} {
+	r := s.resting.Load()
+	if r == nil {
+		return nil
+	}
+	select {
+	case r.wake <- struct{}{}:
+	default:
+	}
+	return r.renewed
+}
+
+func newRest() *rest { return &rest{make(chan struct{}, 1), make(chan struct{})} }
+
 func (s *Source[T]) followURL() {
-	last := s.restore()
-	if last.Body != nil {
+	last, pause, backoff := s.restore(), time.Duration(0), firstBackoff
+	if age := s.env.Load().Now().Sub(last.Checked); last.Body != nil {
+		s.resting.Store(newRest())
 		s.markTried()
-		if age := s.env.Load().Now().Sub(last.Checked); age >= 0 && !s.sleep(s.kind.Every-age) {
-			return
+		if age >= 0 {
+			pause = s.kind.Every - age
 		}
 	}
-	for backoff := firstBackoff; ; {
+	for s.pause(pause) {
 		next, err := s.fetch(last)
 		if err == nil {
 			err = s.accept(next.Body, next.Checked)
 		}
-		s.markTried()
-		pause := s.kind.Every
+		var nextRest *rest
 		if err == nil {
-			last, backoff = next, firstBackoff
-			if err = s.store(next); err != nil {
-				err = fmt.Errorf("the new copy is in use, but was not stored: %w", err)
-			}
+			last, pause, backoff, nextRest = next, s.kind.Every, firstBackoff, newRest()
 		} else {
 			pause, backoff = backoff, min(2*backoff, s.kind.MaxBackoff)
 		}
-		s.report(err)
-		if !s.sleep(pause) {
-			return
+		if ended := s.resting.Swap(nextRest); ended != nil {
+			close(ended.renewed)
 		}
+		s.markTried()
+		if err == nil {
+			if err = s.store(next); err != nil {
+				err = fmt.Errorf("the new copy is in use, but was not stored: %w", err)
+			}
+		}
+		s.report(err)
 	}
+}
+
+// pause sleeps until it is time, or Renew is called. It reports false if the source was closed meanwhile.
+func (s *Source[T]) pause(d time.Duration) bool {
+	var wake chan struct{}
+	if r := s.resting.Load(); r != nil {
+		wake = r.wake
+	}
+	return s.sleep(d, wake)
 }
 
 func (s *Source[T]) fetch(last storedCopy) (storedCopy, error) {

@@ -32,17 +32,22 @@ const (
 type Answer struct {
 	Kind   Kind
 	Status int
-	// Text is that of a File, and Location that of a Redirect.
-	Text, Location string
+	// Text is that of a File.
+	Text string
+	// Location is where a Redirect leads. For a File that redirects led to, it is the path and query.
+	Location string
 	// Err is the cause of a Failure, or why the answer is Unreadable.
 	Err error
 }
+
+// IsFailure reports whether a status says nothing of the file.
+func IsFailure(status int) bool { return status >= 500 || status == http.StatusTooManyRequests }
 
 // Read takes a response as a crawler does, by RFC 9309, section 2.3.1.
 func Read(status int, header http.Header, body io.Reader) Answer {
 	a := Answer{Kind: NoFile, Status: status}
 	switch location := header.Get("Location"); {
-	case status >= 500, status == http.StatusTooManyRequests:
+	case IsFailure(status):
 		a.Kind, a.Err = Failure, fmt.Errorf("status %d", status)
 	case status/100 == 3 && location != "":
 		a.Kind, a.Location = Redirect, location

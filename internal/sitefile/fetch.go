@@ -56,13 +56,16 @@ func (t *Table) fetch(site http.Handler, origin Origin) Answer {
 	}
 }
 
-// follow asks for the file, and follows the redirects that stay on its origin.
+// follow asks for the file, and follows the redirects that keep its host name. They may
+// change the scheme or port, which a proxy or port mapping in front hides from Caddy.
 func follow(ctx context.Context, site http.Handler, origin Origin, admit func(n int) bool) Answer {
 	u := &url.URL{Scheme: origin.Scheme, Host: origin.Host, Path: enforce.RobotsPath}
 	for range maxRedirects + 1 {
 		w := &recorder{header: http.Header{}, admit: admit}
-		w.record(site, anonymousRequest(ctx, u))
-		a := w.answer()
+		a := w.record(site, anonymousRequest(ctx, u))
+		if a.Text != "" && u.Path != enforce.RobotsPath {
+			a.Location = u.RequestURI()
+		}
 		if a.Kind != Redirect {
 			return a
 		}
@@ -70,7 +73,7 @@ func follow(ctx context.Context, site http.Handler, origin Origin, admit func(n 
 		if u, err = u.Parse(a.Location); err != nil {
 			return Answer{Kind: Failure, Err: err}
 		}
-		if u.Scheme != origin.Scheme || hostname.Authority(u.Scheme, u.Host) != origin.Host {
+		if !origin.hasNameOf(u) {
 			a.Location = u.String()
 			return a
 		}

@@ -39,16 +39,15 @@ func (h *health) note(origin Origin, a Answer, own *enforce.Policy) {
 	h.mu.Unlock()
 	switch {
 	case a.Kind == Failure:
-		h.warn(origin, "the site's robots.txt is unavailable: keeping the last good copy or, with none, answering 503 and, if this lasts, "+
-			"leaving /robots.txt to the site", zap.Error(a.Err))
+		h.warn(origin, "the site's robots.txt is unavailable: enforcing the last good copy or, with none, the Caddyfile's rules alone", zap.Error(a.Err))
 	case errors.Is(a.Err, errEncoded):
-		h.warn(origin, "the site's robots.txt cannot be unpacked: enforcing the last good copy or, with none, the Caddyfile's rules alone", zap.Error(a.Err))
+		h.warn(origin, "the site's robots.txt cannot be unpacked: it is served as it comes, and the Caddyfile's rules alone are enforced", zap.Error(a.Err))
 	case a.Kind == Unreadable:
-		h.warn(origin, "the site's robots.txt is not read: keeping the last good copy or, with none, enforcing the Caddyfile's rules alone", zap.Error(a.Err))
+		h.warn(origin, "the site's robots.txt is too large: it is served as it comes, and the Caddyfile's rules alone are enforced", zap.Error(a.Err))
 	case a.Status == http.StatusForbidden:
-		h.warn(origin, "the site answers 403 for its robots.txt: if it has one for other addresses, that is passed on, but neither enforced nor added to")
+		h.warn(origin, "the site answers 403 for its robots.txt: if it has one for other addresses, that is served and added to, but not enforced")
 	case a.Kind == Redirect && own.File().String() != "":
-		h.warn(origin, "the site redirects /robots.txt to another host or scheme, so the Caddyfile's rules are enforced but not published",
+		h.warn(origin, "the site redirects /robots.txt to another host, so the Caddyfile's rules are enforced but not published",
 			zap.String("location", a.Location))
 	}
 }

@@ -1,42 +1,46 @@
 package sitefile
 
 import (
-	"cmp"
-	"errors"
+	"context"
 	"fmt"
 	"net/http"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/time/rate"
+
 	"github.com/caddyrobots/caddy-robots/enforce"
 )
 
 const (
-	renewAfter = 5 * time.Minute
-	firstWait  = 2 * time.Second
+	// A copy is renewed in the background from renewAfter on. From overdueAfter on, bots wait for that.
+	renewAfter   = 4 * time.Minute
+	overdueAfter = 5 * time.Minute
+	longestWait  = 2 * time.Second
 	// reloadWait lets a quick site's new file take effect with the reload.
 	reloadWait   = 250 * time.Millisecond
 	firstRetry   = time.Second
 	longestRetry = 30 * time.Second
+	// A host is fetched fetchesAtOnce times, and then once a second, whatever its visitors are answered.
+	fetchesAtOnce = 10
 )
 
-// Copy is what is known of one origin's robots.txt. It is immutable.
+// Copy is what the anonymous fetch has found at one origin. It is immutable.
 type Copy struct {
 	// Answer is the last good one. Its kind is Failure while there has been none.
 	Answer
 	// Policy has the Caddyfile's rules alone, unless the answer is a file.
 	Policy *enforce.Policy
-	// hidden is set if the site may have a file for its visitors that the fetch cannot get.
-	hidden bool
-	due    time.Time
+
+	fetched, due time.Time
 }
 
 func (c *Copy) isGood() bool { return c.Kind == File || c.Kind == NoFile }
 
 // Note says why, if the site may have a file that is not in the policy.
 func (c *Copy) Note(origin Origin) string {
-	why := map[Kind]string{Failure: "is unavailable", Redirect: "redirects to " + c.Location, Unreadable: "is too large"}[c.Kind]
+	why := map[Kind]string{Failure: "is unavailable", Redirect: "redirects to " + c.Location, Unreadable: "cannot be read"}[c.Kind]
 	if why == "" {
 		return ""
 	}
@@ -47,17 +51,22 @@ func (c *Copy) Note(origin Origin) string {
 type host struct {
 	key
 	copy atomic.Pointer[Copy]
+	// contradicted is set when a visitor's answer has differed from the copy.
+	contradicted atomic.Bool
+	// others holds the crawlers' answers that differ from the copy for good.
+	others atomic.Pointer[[]crawlerAnswer]
 
 	// The table's lock guards these.
-	pinned    bool // it always has room
-	isPassing bool
-	charged   *enforce.Policy // that the table has counted for this host
+	pinned, isPassing bool
+	charged           []*enforce.Policy // that the table has counted for this host
 
 	mu       sync.Mutex
+	fetches  *rate.Limiter
+	started  time.Time     // the last fetch, or else the entry
 	fetching chan struct{} // closed when the fetch ends
 	patience time.Time     // until when requests may wait for it
+	wasSlow  bool          // the last fetch outlasted that, and failed
 	backoff  time.Duration
-	failing  time.Time // since when, or zero
 }
 
 // isCompiled reports whether a copy's policy has its file and today's catalogue. After a reload it has not.
@@ -65,62 +74,87 @@ func (h *host) isCompiled(c *Copy) bool {
 	return len(c.Policy.Start()) == len(c.Text) && c.Policy.Catalogue() == h.source.compiler.Own().Catalogue()
 }
 
-func (h *host) isDue(c *Copy) bool { return !time.Now().Before(c.due) || !h.isCompiled(c) }
+func (h *host) isOverdue(c *Copy) bool {
+	return time.Since(c.fetched) >= overdueAfter || h.contradicted.Load()
+}
 
-// renew starts a fetch if one is due. It returns the fetch in flight, and how long that may still be waited for.
-func (h *host) renew(site http.Handler) (done <-chan struct{}, patience time.Duration) {
+func (h *host) isDue(c *Copy) bool {
+	return time.Until(c.due) <= 0 || h.contradicted.Load() || !h.isCompiled(c)
+}
+
+// refresh starts a fetch if one is due. With wait, it waits for that unless the copy is fit to refuse requests.
+func (h *host) refresh(ctx context.Context, site http.Handler, wait bool) {
+	c := h.copy.Load()
+	if !h.isDue(c) {
+		return
+	}
+	wait = wait && (h.isOverdue(c) || c.due.IsZero() || !h.isCompiled(c))
+	done, patience := h.start(site)
+	if wait && done != nil {
+		select {
+		case <-done:
+		case <-time.After(patience):
+		case <-ctx.Done():
+		}
+	}
+}
+
+// start returns the fetch in flight, or nil, and how long that may still be waited for.
+func (h *host) start(site http.Handler) (done <-chan struct{}, patience time.Duration) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if c := h.copy.Load(); h.fetching == nil && h.isDue(c) {
-		h.fetching = make(chan struct{})
-		// A site that hangs delays bots once, and not at each retry.
-		if wasSlow := h.backoff > 0 && h.patience.IsZero(); c.isGood() {
-			h.patience = time.Now().Add(reloadWait)
-		} else if !wasSlow {
-			h.patience = time.Now().Add(firstWait)
+	if c := h.copy.Load(); h.fetching == nil && h.isDue(c) && h.fetches.Allow() {
+		h.fetching, h.started = make(chan struct{}), time.Now()
+		switch {
+		case h.wasSlow: // A site that hangs delays bots once, and not at each retry.
+		case h.isOverdue(c):
+			h.patience = h.started.Add(longestWait)
+		default:
+			h.patience = h.started.Add(reloadWait)
 		}
+		h.contradicted.Store(false)
 		go h.fetch(site)
-	}
-	if h.fetching == nil {
-		return nil, 0
 	}
 	return h.fetching, time.Until(h.patience)
 }
 
 // fetch is the only writer of the copy.
 func (h *host) fetch(site http.Handler) {
-	c := *h.copy.Load()
+	source, c := h.source, *h.copy.Load()
 	// The last good copy serves while the site is asked.
-	c.Policy = h.source.compiler.With(c.Text, h.fileURL())
+	c.Policy = source.compiler.With(c.Text, h.fileURL())
 	h.copy.Store(new(c))
+	h.recompileOthers()
 
-	a := h.source.table.fetch(site, h.Origin)
-	h.source.health.note(h.Origin, a, h.source.compiler.Own())
-	if a.Kind != Failure && (a.Kind != Unreadable || !c.isGood()) {
-		c.Answer, c.Policy = a, h.source.compiler.With(a.Text, h.fileURL())
-		c.Text, c.hidden = c.Policy.Start(), a.Status == http.StatusForbidden || a.Kind == Unreadable
+	a := source.table.fetch(site, h.Origin)
+	source.health.note(h.Origin, a, source.compiler.Own())
+	if a.Kind != Failure {
+		c.Answer, c.Policy, c.fetched = a, source.compiler.With(a.Text, h.fileURL()), time.Now()
+		c.Text = c.Policy.Start() // which hosts with the same file share
 	}
-	h.source.table.charge(h, c.Policy)
-	h.finish(c, a)
+	h.finish(c, a.Kind == Failure)
 }
 
-func (h *host) finish(c Copy, a Answer) {
+func (h *host) finish(c Copy, failed bool) {
+	h.source.table.charge(h, c.Policy)
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	now, pause := time.Now(), renewAfter
-	if a.Kind == Failure {
-		h.backoff, h.failing = min(max(2*h.backoff, firstRetry), longestRetry), cmp.Or(h.failing, now)
+	pause := renewAfter
+	if failed {
+		h.backoff = min(max(2*h.backoff, firstRetry), longestRetry)
 		pause = h.backoff
-		// A lasting 503 would stop Google. A site that is really down says so itself.
-		c.hidden = c.hidden || c.Kind == Failure && (errors.Is(a.Err, errTurnedAway) || now.Sub(h.failing) >= longestRetry)
 	} else {
-		h.backoff, h.failing = 0, time.Time{}
+		h.backoff = 0
 	}
-	if now.After(h.patience) {
-		h.patience = time.Time{}
-	}
-	c.due = now.Add(pause)
+	h.wasSlow, c.due = failed && time.Until(h.patience) < 0, time.Now().Add(pause)
 	h.copy.Store(&c)
 	close(h.fetching)
 	h.fetching = nil
+}
+
+// isIdle reports whether no request has needed the host for long. One that did would have renewed it.
+func (h *host) isIdle() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return time.Since(h.started) > idleAfter
 }

@@ -1,88 +1,107 @@
 package sitefile
 
 import (
-	"cmp"
+	"context"
+	"errors"
 	"fmt"
-	"hash/crc32"
-	"maps"
 	"net/http"
+	"net/url"
 	"strings"
-	"time"
+
+	"github.com/cespare/xxhash/v2"
 
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
-const plainText = "text/plain; charset=utf-8"
-
-// Write answers a request with a robots.txt.
+// Write answers a request with a robots.txt that the module has made or changed.
 func Write(w http.ResponseWriter, r *http.Request, text string) {
-	w.Header().Set("Content-Type", plainText)
-	w.Header().Set("Etag", fmt.Sprintf(`"%x-%x"`, len(text), crc32.ChecksumIEEE([]byte(text))))
-	http.ServeContent(w, r, "", time.Time{}, strings.NewReader(text))
+	h := w.Header()
+	for _, name := range [...]string{"Content-Encoding", "Last-Modified", "Content-Digest", "Repr-Digest", "Content-Md5"} {
+		delete(h, name)
+	}
+	h.Set("Content-Type", "text/plain; charset=utf-8")
+	h.Set("Etag", fmt.Sprintf(`"%x"`, xxhash.Sum64String(text)))
+	serveText(w, r, text)
 }
 
-// Serve answers a request for the robots.txt, and reports false if it has left
-// that to the site. site returns the status of its error, if it ends in one.
-func (c *Copy) Serve(w http.ResponseWriter, r *http.Request, origin Origin, site func(http.ResponseWriter, *http.Request) int) bool {
-	switch {
-	case c.hidden:
-		before, held := w.Header().Clone(), &siteWriter{ResponseWriter: w, hasCopy: c.isGood()}
-		failure := site(held, r)
-		held.status = cmp.Or(held.status, failure)
-		if !held.holdsBack() {
-			return false
+// serveText heeds the request's conditions and range, by the validators that are in the response's header.
+func serveText(w http.ResponseWriter, r *http.Request, text string) {
+	modified, _ := http.ParseTime(w.Header().Get("Last-Modified"))
+	// Without its ReadFrom, the writer sends a small body with the header, at half the cost.
+	http.ServeContent(struct{ http.ResponseWriter }{w}, r, "", modified, strings.NewReader(text))
+}
+
+// Serve answers a visitor's request for the robots.txt with what the rest of the
+// site answers that same request, merged. address is the origin that the visitor
+// has asked. The error is the site's own, where that is the answer.
+func (s *Source) Serve(w http.ResponseWriter, r *http.Request, v *Visitor, address string, rest http.Handler) error {
+	site := &recorder{header: w.Header().Clone(), visitor: w}
+	a := askForWholeFile(site, rest, r)
+	if a.Kind != Failure {
+		s.compare(r.Context(), v, a)
+	}
+	switch a.Kind {
+	case File:
+		site.copyHeader()
+		if merged := s.compiler.With(a.Text, v.fileURL()).Served(address); merged == "" || merged != site.body.String() {
+			Write(w, r, merged)
+		} else {
+			serveText(w, r, merged)
 		}
-		clear(w.Header())
-		maps.Copy(w.Header(), before)
-	case c.Kind == Failure:
-		w.Header().Set("Retry-After", "60")
-		w.Header().Set("Cache-Control", "no-store")
-		http.Error(w, "The site's robots.txt is unavailable.", http.StatusServiceUnavailable)
-		return true
-	case c.Kind == Redirect:
-		w.Header().Set("Location", c.Location)
-		w.WriteHeader(c.Status)
-		return true
+		return nil
+	case NoFile:
+		Write(w, r, s.compiler.Own().Served(address))
+		return nil
+	case Failure:
+		if c, _ := s.Get(r.Context(), v, Peek); c.Kind == File && !site.sent && !errors.Is(a.Err, errTurnedAway) {
+			Write(w, r, s.compiler.With(c.Text, v.fileURL()).Served(address))
+			return nil
+		}
 	}
-	Write(w, r, c.Policy.Served(origin.String()))
-	return true
+	if site.panicked != nil {
+		panic(site.panicked)
+	}
+	if site.status == 0 {
+		site.copyHeader()
+		return site.err
+	}
+	site.send()
+	return nil
 }
 
-// siteWriter passes the site's answer on, but for one that the module's file should replace.
-type siteWriter struct {
-	http.ResponseWriter
-	hasCopy bool
-	status  int
-	dropped int
+// askForWholeFile leaves out of the request what would get a part of the file, or
+// none. It edits the request in place, since Caddy's placeholders read that one.
+func askForWholeFile(w *recorder, site http.Handler, r *http.Request) Answer {
+	method, header := r.Method, r.Header
+	defer func() { r.Method, r.Header = method, header }()
+	r.Method, r.Header = http.MethodGet, header.Clone()
+	for _, name := range [...]string{"Range", "If-Range", "If-Match", "If-None-Match", "If-Modified-Since", "If-Unmodified-Since"} {
+		delete(r.Header, name)
+	}
+	r.Header.Set("Accept-Encoding", "identity")
+	return w.record(site, r)
 }
 
-func (w *siteWriter) holdsBack() bool {
-	return w.status/100 == 4 && w.status != http.StatusTooManyRequests || w.status >= 400 && w.hasCopy
+// compare renews a copy that differs from a visitor's answer, before that answer ends.
+func (s *Source) compare(ctx context.Context, v *Visitor, a Answer) {
+	// A redirect on the same host says nothing yet: the visitor will be back.
+	u, err := url.Parse(a.Location)
+	isFinal := a.Kind != Redirect || err != nil || u.Host != "" && !v.hasNameOf(u)
+	h := s.find(v, func(origin Origin) *host {
+		// A host that has shown a file is known from now on, but its first fetch may have to wait for a page.
+		h := s.table.host(s, origin, func(known bool) bool { return known || a.Text != "" || s.newHosts.Allow() })
+		if h == nil || !h.pinned && a.Text != "" && h.copy.Load().fetched.IsZero() && !s.newHosts.Allow() {
+			return h
+		}
+		// The first wait may be for a fetch that was in flight before the file changed.
+		h.refresh(ctx, v.Site, true)
+		if c := h.copy.Load(); isFinal && !robots.SameRules(a.Text, c.Text) {
+			h.contradicted.Store(true)
+			h.refresh(ctx, v.Site, true)
+		}
+		return h
+	})
+	if h != nil && isFinal && v.Bot != nil && !h.copy.Load().due.IsZero() {
+		h.noteAnswer(v, a.Text)
+	}
 }
-
-func (w *siteWriter) WriteHeader(status int) {
-	if w.status == 0 && status >= http.StatusOK {
-		w.status = status
-	}
-	if !w.holdsBack() {
-		w.ResponseWriter.WriteHeader(status)
-	}
-}
-
-func (w *siteWriter) Write(p []byte) (int, error) {
-	if w.status == 0 {
-		w.WriteHeader(http.StatusOK)
-	}
-	if !w.holdsBack() {
-		return w.ResponseWriter.Write(p)
-	}
-	if w.dropped += len(p); w.dropped > robots.MaxSize {
-		return 0, robots.ErrTooLarge
-	}
-	return len(p), nil
-}
-
-// Flush has nothing to do for a file that is read whole, and would start the response.
-func (*siteWriter) Flush() {}
-
-func (w *siteWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }

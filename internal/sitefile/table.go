@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+	"golang.org/x/time/rate"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 )
@@ -22,7 +23,7 @@ const (
 
 	// fetchBudget bounds the fetches in flight, with their bodies.
 	fetchBudget = 64 << 20
-	idleAfter   = 10 * time.Minute
+	idleAfter   = 15 * time.Minute
 )
 
 // key names a host in one configuration, and serverKey in any.
@@ -45,27 +46,41 @@ type Table struct {
 	hosts   map[key]*host
 	passing []*host                 // the oldest first
 	users   map[*enforce.Policy]int // how many hosts share each policy
-	bytes   int
+	bytes   int                     // of all hosts but the pinned
 	swept   time.Time
 
 	room *semaphore.Weighted // for fetches
 	// inherited holds the last good copies of the configuration before, without their policies. It does not change.
-	inherited map[serverKey]Copy
+	inherited map[serverKey]heritage
+}
+
+// heritage is what a host leaves to the next configuration. It holds no policy.
+type heritage struct {
+	Copy
+	others []crawlerAnswer
+}
+
+func (h *host) heritage() heritage {
+	c, others := h.copy.Load(), slices.Clone(h.otherAnswers())
+	for i := range others {
+		others[i].policy = nil
+	}
+	return heritage{Copy{Answer: c.Answer, fetched: c.fetched}, others}
 }
 
 // NewTable takes over the files of the running configuration's table, if there is one.
 func NewTable(running *Table) *Table {
-	t := &Table{hosts: map[key]*host{}, users: map[*enforce.Policy]int{}, room: semaphore.NewWeighted(fetchBudget), inherited: map[serverKey]Copy{}}
+	t := &Table{hosts: map[key]*host{}, users: map[*enforce.Policy]int{}, room: semaphore.NewWeighted(fetchBudget), inherited: map[serverKey]heritage{}}
 	if running == nil {
 		return t
 	}
 	running.mu.RLock()
 	defer running.mu.RUnlock()
 	for _, h := range running.hosts {
-		c, at := h.copy.Load(), serverKey{h.source.server, h.Origin}
+		c, at := h.heritage(), serverKey{h.source.server, h.Origin}
 		// Of nested handlers, the innermost has the site's file with the least added to it.
-		if other, seen := t.inherited[at]; c.isGood() && (!seen || len(c.Text) < len(other.Text)) {
-			t.inherited[at] = Copy{Answer: c.Answer}
+		if other, seen := t.inherited[at]; (c.isGood() || c.others != nil) && (!seen || len(c.Text) < len(other.Text)) {
+			t.inherited[at] = c
 		}
 	}
 	// Then those that no one has asked for since the reload before.
@@ -78,13 +93,19 @@ func NewTable(running *Table) *Table {
 	return t
 }
 
-// host returns an origin's entry, and adds one if there is none.
-func (t *Table) host(s *Source, origin Origin) *host {
+// host returns an origin's entry. If there is none it adds one, or returns nil, as
+// admit says. That is told whether the host is known to be no client's invention.
+func (t *Table) host(s *Source, origin Origin, admit func(known bool) bool) *host {
 	t.mu.RLock()
-	h := t.hosts[key{s, origin}]
+	h, isFirst := t.hosts[key{s, origin}], !s.hasHost
 	t.mu.RUnlock()
 	if h != nil {
 		return h
+	}
+	before, inherited := t.inherited[serverKey{s.server, origin}]
+	// What is inherited is there for all to use, and costs no fetch.
+	if !inherited && !admit(isFirst) {
+		return nil
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -92,17 +113,19 @@ func (t *Table) host(s *Source, origin Origin) *host {
 		return h
 	}
 	// A site's first host is the configuration's doing, and always has room.
-	h = &host{key: key{s, Origin{strings.Clone(origin.Scheme), strings.Clone(origin.Host)}}, pinned: !s.hasHost}
-	s.hasHost = true
-	c := t.inherited[serverKey{s.server, origin}]
-	c.Policy = s.compiler.Own()
-	h.copy.Store(&c)
+	h = &host{
+		key: key{s, Origin{strings.Clone(origin.Scheme), strings.Clone(origin.Host)}}, pinned: !s.hasHost,
+		started: time.Now(), fetches: rate.NewLimiter(1, fetchesAtOnce),
+	}
+	s.hasHost, before.Policy = true, s.compiler.Own()
+	h.copy.Store(new(before.Copy))
+	h.others.Store(new(before.others))
 	t.hosts[h.key] = h
-	t.account(h, c.Policy)
+	t.account(h, before.Policy)
 	return h
 }
 
-// charge counts a host's new policy against the budget.
+// charge counts a host's policies against the budget anew.
 func (t *Table) charge(h *host, policy *enforce.Policy) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -112,19 +135,24 @@ func (t *Table) charge(h *host, policy *enforce.Policy) {
 }
 
 func (t *Table) account(h *host, policy *enforce.Policy) {
-	if h.pinned || h.charged == policy {
+	if h.pinned {
 		return
 	}
+	before := t.bytes
 	t.release(h)
-	h.charged = policy
-	t.users[policy]++
-	t.bytes += hostBytes
-	if t.users[policy] == 1 {
-		t.bytes += sizeOf(policy)
+	h.charged = []*enforce.Policy{policy}
+	for _, a := range h.otherAnswers() {
+		if a.policy != nil {
+			h.charged = append(h.charged, a.policy)
+		}
 	}
-	if t.bytes > settledBudget {
-		t.sweep()
+	for _, policy := range h.charged {
+		t.bytes += t.use(policy, +1)
 	}
+	if t.bytes <= max(before, settledBudget) {
+		return
+	}
+	t.sweep()
 	if t.bytes > settledBudget && !h.isPassing {
 		h.isPassing, t.passing = true, append(t.passing, h)
 	}
@@ -135,38 +163,39 @@ func (t *Table) account(h *host, policy *enforce.Policy) {
 }
 
 func (t *Table) release(h *host) {
-	if h.charged == nil {
-		return
-	}
-	t.users[h.charged]--
-	t.bytes -= hostBytes
-	if t.users[h.charged] == 0 {
-		t.bytes -= sizeOf(h.charged)
-		delete(t.users, h.charged)
+	for _, policy := range h.charged {
+		t.bytes -= t.use(policy, -1)
 	}
 	h.charged = nil
 }
 
-func (t *Table) remove(h *host) {
-	t.release(h)
-	delete(t.hosts, h.key)
+// use adds a user to a policy, or takes one away, and returns the bytes that this takes or frees.
+func (t *Table) use(policy *enforce.Policy, change int) int {
+	before := t.users[policy]
+	t.users[policy] += change
+	if before+change == 0 {
+		delete(t.users, policy)
+	} else if before != 0 {
+		return hostBytes
+	}
+	return hostBytes + min(policyBytes+bytesPerByte*len(policy.File().String()), passingBudget*3/4)
 }
 
-// sweep drops idle hosts, at most once a minute. A request for one that is due
-// renews it, so a host that is long overdue has had none.
+// sweep drops idle hosts, at most once a minute.
 func (t *Table) sweep() {
 	if time.Since(t.swept) < time.Minute {
 		return
 	}
 	t.swept = time.Now()
 	for _, h := range t.hosts {
-		if due := h.copy.Load().due; !h.pinned && !due.IsZero() && time.Since(due) > idleAfter {
+		if !h.pinned && h.isIdle() {
 			t.remove(h)
 		}
 	}
 	t.passing = slices.DeleteFunc(t.passing, func(h *host) bool { return t.hosts[h.key] != h })
 }
 
-func sizeOf(policy *enforce.Policy) int {
-	return min(policyBytes+bytesPerByte*len(policy.File().String()), passingBudget*3/4)
+func (t *Table) remove(h *host) {
+	t.release(h)
+	delete(t.hosts, h.key)
 }

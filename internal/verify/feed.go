@@ -18,8 +18,9 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/text"
 )
 
-// staleAfter is the age at which a feed can still verify, but no longer convict.
-const staleAfter = 48 * time.Hour
+// staleAfter is the age at which a feed can still verify, but must be renewed before it convicts:
+// operators publish a range when they start to use it.
+const staleAfter = time.Hour
 
 // No operator crawls from more than this. A feed that says so is broken.
 const (

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"crypto"
 	"crypto/ed25519"
 	"crypto/rsa"
@@ -9,6 +10,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"time"
 
 	"github.com/go-jose/go-jose/v4"
@@ -21,10 +23,17 @@ const directoryPath = "/.well-known/http-message-signatures-directory"
 
 var keysKind = &refresh.Kind[keySet]{
 	Name: "keys", MaxSize: 1 << 20, Every: time.Hour, MaxBackoff: 5 * time.Minute, NoRedirects: true,
-	Parse: func(_ string, data []byte) (keySet, error) { return parseKeys([]byte(text.Decode(data))) },
+	Parse: func(location string, data []byte) (keySet, error) {
+		keys, err := parseKeys([]byte(text.Decode(data)))
+		// A signer withdraws its keys by emptying its directory. An operator's file without one is a mistake.
+		if errors.Is(err, errEmptySet) && refresh.IsURL(location) {
+			return keySet{}, nil
+		}
+		return keys, err
+	},
 }
 
-// keySet holds a signer's public keys by their JWK thumbprints.
+// keySet holds a signer's public keys by their JWK thumbprints, and by any "kid".
 type keySet map[string]publicKey
 
 type publicKey struct {
@@ -40,7 +49,8 @@ func parseKeys(data []byte) (keySet, error) {
 	if err := json.Unmarshal(data, &set); err != nil {
 		return nil, fmt.Errorf("not a JWK Set: %w", err)
 	}
-	if set.Keys == nil {
+	isSet := set.Keys != nil
+	if !isSet {
 		set.Keys = append(set.Keys, data)
 	}
 	keys := keySet{}
@@ -53,13 +63,29 @@ func parseKeys(data []byte) (keySet, error) {
 		jwk = jwk.Public()
 		key.key = jwk.Key
 		if thumbprint, err := jwk.Thumbprint(crypto.SHA256); err == nil && key.algorithm() != "" {
-			keys[base64.RawURLEncoding.EncodeToString(thumbprint)] = key
+			id := base64.RawURLEncoding.EncodeToString(thumbprint)
+			keys[id], keys[cmp.Or(jwk.KeyID, id)] = key, key
 		}
 	}
-	if len(keys) == 0 {
-		return nil, errors.New("no Ed25519 key, and no RSA key of 2048 to 8192 bits, in JWK form")
+	switch {
+	case len(keys) > 0:
+		return keys, nil
+	case isSet:
+		return nil, errEmptySet
 	}
-	return keys, nil
+	return nil, errors.New(noKey)
+}
+
+const noKey = "no Ed25519 key, and no RSA key of 2048 to 8192 bits, in JWK form"
+
+var errEmptySet = errors.New(noKey)
+
+// inSeconds reads a Unix time that some directories give in milliseconds.
+func inSeconds(unix float64) float64 {
+	if unix > 1e11 {
+		return unix / 1000
+	}
+	return unix
 }
 
 // algorithm returns RFC 9421's name for what the key signs with, or "".
@@ -77,7 +103,7 @@ func (k publicKey) algorithm() string {
 
 func (k publicKey) verifies(s *signature, now time.Time) bool {
 	seconds := float64(now.Unix())
-	if s.algorithm != "" && s.algorithm != k.algorithm() || seconds < k.NotBefore || k.Expires != 0 && seconds > k.Expires {
+	if s.algorithm != "" && s.algorithm != k.algorithm() || seconds < math.Floor(inSeconds(k.NotBefore)) || k.Expires != 0 && seconds > inSeconds(k.Expires) {
 		return false
 	}
 	if key, ok := k.key.(*rsa.PublicKey); ok {

@@ -125,10 +125,13 @@ func (m *Message) component(name string, params *httpsfv.Params) (string, bool) 
 	if key := parameter[string](params, "key"); key != "" && len(params.Names()) == 1 {
 		return m.member(name, key)
 	}
+	path, query, _ := strings.Cut(m.Target, "?")
+	if name == "@query-param" && len(params.Names()) == 1 {
+		return queryParameter(query, parameter[string](params, "name"))
+	}
 	if len(params.Names()) > 0 {
 		return "", false
 	}
-	path, query, _ := strings.Cut(m.Target, "?")
 	switch name {
 	case "@authority":
 		return hostname.Authority(m.Scheme, m.Host), true
@@ -148,6 +151,17 @@ func (m *Message) component(name string, params *httpsfv.Params) (string, bool) 
 		return m.Host, true
 	}
 	return m.field(name)
+}
+
+// queryParameter returns the one value of a parameter, decoded and encoded again, as RFC 9421, section 2.2.8, has it.
+func queryParameter(query, encodedName string) (string, bool) {
+	name, err := url.QueryUnescape(encodedName)
+	// One parameter that cannot be read does not spoil the others.
+	values, _ := url.ParseQuery(strings.ReplaceAll(query, ";", "%3B"))
+	if err != nil || len(values[name]) != 1 {
+		return "", false
+	}
+	return strings.NewReplacer("+", "%20", "%2A", "*", "~", "%7E").Replace(url.QueryEscape(values[name][0])), true
 }
 
 func (m *Message) member(header, key string) (string, bool) {

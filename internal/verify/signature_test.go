@@ -71,3 +71,14 @@ func FuzzSignature(f *testing.F) {
 		}
 	})
 }
+
+func TestAnEmptiedDirectoryReplacesItsKeys(t *testing.T) {
+	if keys, err := keysKind.Parse("https://agent.example"+directoryPath, []byte(`{"keys": []}`)); err != nil || len(keys) != 0 {
+		t.Errorf("got %v, %v", keys, err)
+	}
+	for location, text := range map[string]string{"keys.json": `{"keys": []}`, "https://agent.example": `{"error": "busy"}`} {
+		if _, err := keysKind.Parse(location, []byte(text)); err == nil {
+			t.Errorf("%s from %s is taken", text, location)
+		}
+	}
+}

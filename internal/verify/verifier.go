@@ -9,6 +9,8 @@ package verify
 import (
 	"cmp"
 	"fmt"
+	"net/http"
+	"net/netip"
 	"slices"
 	"strings"
 	"time"
@@ -94,6 +96,7 @@ func New(lease *refresh.Lease, dns *DNS, ranges []Ranges, signers []Signer) (*Ve
 type Claim struct {
 	Client  bots.Client
 	Address identity.Address
+	Header  http.Header
 	Time    time.Time
 	// Signed is nil unless the request has a signature.
 	Signed *Message
@@ -141,32 +144,57 @@ func (v *Verifier) verify(c *Claim) (id identity.Identity, signer string, pendin
 		return identity.Unchecked, "", pending
 	}
 	w := v.waysOf(c.Client)
-	if w == nil || c.Address.Proxy {
+	if w == nil {
 		return identity.Unverified, "", pending
 	}
+	id = v.checkAddress(w, c.Address.IP, now, &pending)
+	switch {
+	case id == identity.Verified && !c.Address.Proxy:
+		return id, "", lookUps{}
+	case id != identity.Impostor, w.partial, keysMissing, c.Address.Proxy && v.mayBeForwarded(w, c, &pending):
+		return identity.Unverified, "", pending
+	}
+	return id, "", pending
+}
+
+// checkAddress adds the look-ups that it starts to pending.
+func (v *Verifier) checkAddress(w *ways, addr netip.Addr, now time.Time, pending *lookUps) identity.Identity {
 	// The operator's own word vouches even for a private address.
-	if w.fixed != nil && w.fixed.Contains(c.Address.IP) {
-		return identity.Verified, "", lookUps{}
+	if w.fixed != nil && w.fixed.Contains(addr) {
+		return identity.Verified
 	}
-	if !c.Address.IsPublic() {
-		return identity.Unverified, "", pending
+	if !(identity.Address{IP: addr}).IsPublic() {
+		return identity.Unverified
 	}
-	id, pending.feed = w.inFeeds(c.Address.IP, now)
+	id, feed := w.inFeeds(addr, now)
+	pending.feed = cmp.Or(feed, pending.feed)
 	if w.fixed != nil {
 		id = either(id, identity.Impostor)
 	}
 	if id != identity.Verified && w.hosts != "" {
-		var byDNS identity.Identity
-		byDNS, pending.dns = v.dns.check(question{c.Address.IP, w.hosts}, now)
-		id = either(id, byDNS)
+		byDNS, lookUp := v.dns.check(question{addr, w.hosts}, now)
+		id, pending.dns = either(id, byDNS), cmp.Or(lookUp, pending.dns)
 	}
-	switch {
-	case id == identity.Verified:
-		return id, "", lookUps{}
-	case w.partial || keysMissing:
-		return identity.Unverified, "", pending
+	return id
+}
+
+// mostForwarded is how many public addresses of forwarding headers are checked. A real crawler's comes first.
+const mostForwarded = 4
+
+// mayBeForwarded reports whether the crawler may stand behind a proxy that Caddy does not know.
+func (v *Verifier) mayBeForwarded(w *ways, c *Claim, pending *lookUps) bool {
+	checked := map[netip.Addr]bool{c.Address.IP: true}
+	for addr := range identity.Forwarded(c.Header) {
+		isOwn := w.fixed != nil && w.fixed.Contains(addr)
+		if !isOwn && (checked[addr] || len(checked) > mostForwarded || !(identity.Address{IP: addr}).IsPublic()) {
+			continue
+		}
+		checked[addr] = true
+		if v.checkAddress(w, addr, c.Time, pending) != identity.Impostor {
+			return true
+		}
 	}
-	return id, "", pending
+	return false
 }
 
 func (v *Verifier) waysOf(c bots.Client) *ways {

@@ -20,15 +20,21 @@ import (
 // internet answers every feed request and DNS query alike, without a network.
 type internet struct {
 	feedDown, dnsDown, dnsHangs atomic.Bool
-	pointer                     string // of every address
-	lookups                     atomic.Int64
+	added                       atomic.Bool // to the feed
+	pointer                     string      // of every address
+	lookups, fetches            atomic.Int64
 }
 
 func (n *internet) RoundTrip(*http.Request) (*http.Response, error) {
 	if n.feedDown.Load() {
 		return nil, io.ErrUnexpectedEOF
 	}
-	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader("203.0.113.0/24"))}, nil
+	n.fetches.Add(1)
+	feed := "203.0.113.0/24"
+	if n.added.Load() {
+		feed += "\n" + outside.String()
+	}
+	return &http.Response{StatusCode: http.StatusOK, Body: io.NopCloser(strings.NewReader(feed))}, nil
 }
 
 func (n *internet) LookupAddr(ctx context.Context, _ string) ([]string, error) {
@@ -111,5 +117,40 @@ func TestLookupsAreCollapsedAndCapped(t *testing.T) {
 		}
 		expect(t, v, "Googlebot", inside, identity.Verified)
 		time.Sleep(2 * lookupTimeout)
+	})
+}
+
+func TestAnOldFeedIsRenewedBeforeItConvicts(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		n := new(internet)
+		v := n.verifier(t)
+		expect(t, v, "GPTBot", outside, identity.Impostor)
+		n.added.Store(true)
+		time.Sleep(staleAfter)
+		expect(t, v, "GPTBot", outside, identity.Verified)
+		for range 100 {
+			time.Sleep(time.Minute)
+			expect(t, v, "GPTBot", outside.Next(), identity.Impostor)
+		}
+		if n.fetches.Load() != 3 {
+			t.Errorf("%d fetches", n.fetches.Load())
+		}
+	})
+}
+
+func TestAForwardingHeaderSavesOnlyWhoMayBeTheCrawler(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		v := new(internet).verifier(t)
+		for line, want := range map[string]identity.Identity{
+			"X-Forwarded-For: 192.0.2.77": identity.Impostor, "X-Forwarded-For: junk, 10.0.0.1": identity.Impostor, "Forwarded: for=unknown": identity.Impostor,
+			"X-Forwarded-For: 192.0.2.77, 203.0.113.7:555": identity.Unverified, "Cf-Connecting-Ip: 203.0.113.7": identity.Unverified,
+			`Forwarded: proto=https;for="[::ffff:203.0.113.7]"`: identity.Unverified,
+		} {
+			name, value, _ := strings.Cut(line, ": ")
+			claim := &Claim{Client: bots.Builtin().Classify("Googlebot"), Address: identity.Address{IP: outside, Proxy: true}, Header: http.Header{name: {value}}, Time: time.Now()}
+			if got, _ := v.Verify(claim, func() bool { return true }); got != want {
+				t.Errorf("%s: %s", line, got)
+			}
+		}
 	})
 }

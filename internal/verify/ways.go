@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"net/netip"
@@ -81,7 +82,7 @@ func builtinWays(lease *refresh.Lease) (map[string]*ways, []Signer) {
 	return byName, signers
 }
 
-// inFeeds checks an address against the feeds. pending is one that is being fetched for the first time.
+// inFeeds checks an address against the feeds. pending is one that is being fetched.
 func (w *ways) inFeeds(addr netip.Addr, now time.Time) (id identity.Identity, pending <-chan struct{}) {
 	for _, feed := range w.feeds {
 		feed.Start()
@@ -94,9 +95,9 @@ func (w *ways) inFeeds(addr netip.Addr, now time.Time) (id identity.Identity, pe
 			id = either(id, identity.Impostor)
 		case !tried:
 			pending = feed.Tried()
-			fallthrough
-		default:
 			id = identity.Unverified
+		default:
+			id, pending = identity.Unverified, cmp.Or(feed.Renew(), pending)
 		}
 	}
 	return id, pending

@@ -1,0 +1,55 @@
+package enforce
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+// A name that says "bot" does not make a crawler: federation, monitors, wiki bots
+// and connectors have such names too. What tells them apart is that they ask for no pages.
+
+// mayBeAService reports whether nothing but the request can say if the client crawls.
+func (r *Request) mayBeAService() bool { return r.Client.Bot == nil || r.Client.Purpose == bots.AIUser }
+
+// isServiceCall reports whether "*" leaves the request alone, on any path.
+func (r *Request) isServiceCall() bool {
+	if r.mayBeAService() && (len(r.Header["Authorization"]) > 0 || asksForData(r.Header.Get("Accept"))) {
+		return true
+	}
+	return (r.mayBeAService() || !r.Client.Purpose.Crawls()) && bots.UsesAPILibrary(r.UserAgent)
+}
+
+func asksForData(accept string) bool {
+	accept = strings.ToLower(accept)
+	has := func(part string) bool { return strings.Contains(accept, part) }
+	return !has("html") && slices.ContainsFunc([]string{"json", "/xml", "rss", "atom+", "rdf+", "xrd+", "/calendar", "/event-stream"}, has)
+}
+
+var (
+	feedFolders = strings.Fields("feed feeds rss atom")
+	// serviceNames are those of feeds, calendars and health checks, less any extension.
+	serviceNames = strings.Fields("feed feeds rss rss2 atom podcast calendar ical " +
+		"health healthz healthcheck health-check health_check heartbeat livez readyz alive ping status up")
+	serviceExtensions = strings.Fields(".rss .atom .ics .ical")
+)
+
+// isServicePath reports whether a target is that of a well-known URI, a feed, a calendar or a health check.
+func isServicePath(t robots.Target) bool {
+	clean := strings.ToLower(strings.TrimSuffix(t.Path(), "/"))
+	folder, file := path.Split(clean)
+	extension := path.Ext(file)
+	_, query, _ := strings.Cut(t.String(), "?")
+	switch {
+	case strings.HasPrefix(clean, "/.well-known/"), slices.Contains(serviceExtensions, extension), file == "index.xml":
+		return true
+	case strings.Contains(extension, "htm"):
+		return false
+	case strings.Contains("&"+query, "&feed="), slices.Contains(serviceNames, strings.Trim(strings.TrimSuffix(file, extension), "_")):
+		return true
+	}
+	return slices.Contains(feedFolders, path.Base(folder)) || path.Base(folder) == "health"
+}
