@@ -21,11 +21,11 @@ func init() {
 }
 
 // Handler serves /robots.txt, refuses or labels the bots' requests that it
-// disallows, and sets X-Robots-Tag.
+// disallows, checks those who claim to be browsers, and sets X-Robots-Tag.
 //
 // It sets the placeholders {http.robots.bot}, {http.robots.purpose},
-// {http.robots.verdict}, {http.robots.rule}, {http.robots.identity} and
-// {http.robots.tag}.
+// {http.robots.verdict}, {http.robots.rule}, {http.robots.identity},
+// {http.robots.doubt} and {http.robots.tag}.
 type Handler struct {
 	// The robots.txt to start from, and what to add to it.
 	app.Directive
@@ -51,11 +51,13 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 		return app.PassFetch(w, r, next)
 	}
 
-	visit := h.site.Read(r)
-	visit.Identify()
-	visit.Decide(visit.FindPolicy())
-	respond.Publish(r, visit)
-	defer visit.Count()
+	visit := h.site.Begin(r)
+	facts := visit.Read()
+	visit.Identify(&facts)
+	policy := visit.FindPolicy(&facts)
+	visit.Decide(policy, &facts)
+	respond.Publish(visit)
+	defer visit.Count(&facts)
 
 	if len(visit.Tags) > 0 {
 		tagged := respond.WithTags(w, visit.Tags)
@@ -64,9 +66,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	}
 	switch {
 	case visit.Action.Refuses():
-		return respond.Refuse(w, r, &visit.Decision)
-	case visit.WantsRobots():
-		return visit.ServeRobots(w, next)
+		return respond.Refuse(w, visit)
+	case facts.WantsRobots():
+		return visit.ServeRobots(w, &facts, next)
 	default:
 		return next.ServeHTTP(w, r)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -25,7 +26,7 @@ func openTab(t *testing.T, options ...chromedp.ExecAllocatorOption) tab {
 	options = append(options, chromedp.DefaultExecAllocatorOptions[:]...)
 	options = append(options, chromedp.ExecPath(testenv.Program(t, "chromium", "chromium-browser", "google-chrome")),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("disable-component-update", true), chromedp.Flag("disable-quic", true),
-		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+		chromedp.Flag("host-resolver-rules", "MAP lab.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"), chromedp.IgnoreCertErrors)
 	ctx, cancel := context.WithTimeout(context.Background(), 5*time.Minute)
 	t.Cleanup(cancel)
 	ctx, cancel = chromedp.NewExecAllocator(ctx, options...)
@@ -42,7 +43,16 @@ func (b tab) do(steps ...chromedp.Action[chromedp.Void]) {
 
 func (b tab) eval(expression string) string {
 	b.t.Helper()
-	value, err := chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+	var value string
+	var err error
+	// A page that is being replaced cannot answer.
+	for range 50 {
+		value, err = chromedp.Run(b.ctx, chromedp.Evaluate[string]("String("+expression+")"))
+		if err == nil || !regexp.MustCompile(`navigated|context`).MatchString(err.Error()) {
+			break
+		}
+		time.Sleep(20 * time.Millisecond)
+	}
 	must(b.t, err)
 	return value
 }

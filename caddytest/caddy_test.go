@@ -222,11 +222,16 @@ func daemon(t *testing.T, addr, path string, args ...string) *exec.Cmd {
 	cmd.Dir = t.TempDir()
 	must(t, cmd.Start())
 	t.Cleanup(func() { halt(cmd) })
-	eventually(t, path+" listens", func() bool {
+	awaitPort(t, addr)
+	return cmd
+}
+
+func awaitPort(t *testing.T, addr string) {
+	t.Helper()
+	eventually(t, "something listens on "+addr, func() bool {
 		conn, err := net.Dial("tcp", addr)
 		return err == nil && conn.Close() == nil
 	})
-	return cmd
 }
 
 func halt(cmd *exec.Cmd) {

@@ -147,3 +147,32 @@ func TestRedisOverTLSAndItsFormat(t *testing.T) {
 		`{"network":"198.51.100.7/32","trap":"/maze/","site":"a.example","user_agent":"x","since":"2026-01-01T00:00:00Z","until":"2126-01-01T00:00:00Z"}`, time.Hour).Err())
 	node(t, "rediss://:s3cret@"+secure, "SSL_CERT_FILE="+both).await(isBanned("198.51.100.7"))
 }
+
+func TestAPassHoldsOnEveryNode(t *testing.T) {
+	t.Parallel()
+	addr := freeAddr()
+	config := site{global: behindProxy + "robots {\nstore redis redis://:s3cret@" + addr + "\n}", config: checked("")}
+	a, b := start(t, config), start(t, config)
+	// Without Redis, the nodes have different keys.
+	eventually(t, "the outage is known", func() bool { return strings.Count(a.log()+b.log(), "Redis is unavailable") == 2 })
+	early := newVisitor(t, a, b)
+	early.reaches("/costly", 3, 0)
+
+	startRedis(t, addr)
+	client := redis.NewClient(&redis.Options{Addr: addr, Password: "s3cret"})
+	defer client.Close()
+	shared := func() bool {
+		return strings.Count(client.Get(t.Context(), "caddy-robots:v1:pass-keys").Val(), `="`) == 2
+	}
+	eventually(t, "the keys are shared", shared)
+	a.expect(fallsIn("198.51.100.7"))
+	b.await(isBanned("198.51.100.7"))
+	must(t, client.FlushAll(t.Context()).Err())
+	eventually(t, "the keys and the ban are back", func() bool { return shared() && len(client.Keys(t.Context(), "*:ban:*").Val()) == 1 })
+
+	late := start(t, config)
+	late.await(isBanned("198.51.100.7"))
+	early.servers = []*server{late}
+	early.reaches("/costly", 1, 0)
+	newVisitor(t, late, a, b).reaches("/costly", 3, 0)
+}

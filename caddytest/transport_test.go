@@ -2,8 +2,6 @@ package integration
 
 import (
 	"bufio"
-	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"io"
 	"net/http"
@@ -67,21 +65,11 @@ func TestStreamsPassThroughATaggedPath(t *testing.T) {
 
 func TestHTTPVersionsAgree(t *testing.T) {
 	t.Parallel()
-	s := prepare(t, site{
-		global:    "skip_install_trust",
-		caddyfile: "https://localhost:{$PORT} {\ntls internal\nrobots {\ndisallow /b\nnoindex /n\nsitemap /s.xml\n}" + proxyToApp + "\n}",
-		files:     map[string]string{"app/robots.txt": "User-agent: *\nDisallow: /a\n"},
+	s := startSecure(t, site{
+		config: "robots {\ndisallow /b\nnoindex /n\nsitemap /s.xml\n}" + proxyToApp,
+		files:  map[string]string{"app/robots.txt": "User-agent: *\nDisallow: /a\n"},
 	})
-	s.write("Caddyfile", strings.Replace(s.text(), "auto_https off", "auto_https disable_redirects", 1))
-	s.run("Caddyfile")
-	eventually(t, "there is a certificate", func() bool { return strings.Contains(s.log(), "certificate obtained successfully") })
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM([]byte(s.read("caddy/pki/authorities/local/root.crt")))
-	config := func() *tls.Config { return &tls.Config{RootCAs: roots, ServerName: "localhost"} }
-	eventually(t, "the certificate is served", func() bool {
-		conn, err := tls.Dial("tcp", s.addr, config())
-		return err == nil && conn.Close() == nil
-	})
+	config := s.tlsConfig
 	quic := &http3.Transport{TLSClientConfig: config()}
 	defer quic.Close()
 	for i, transport := range []http.RoundTripper{&http.Transport{TLSClientConfig: config()}, &http.Transport{TLSClientConfig: config(), ForceAttemptHTTP2: true}, quic} {

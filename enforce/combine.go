@@ -26,6 +26,10 @@ func (c *Config) Add(later Config) {
 	c.ContentSignals, c.Tags = append(c.ContentSignals, later.ContentSignals...), append(c.Tags, later.Tags...)
 	c.Bind, c.Exempt = append(c.Bind, later.Bind...), append(c.Exempt, later.Exempt...)
 	c.Rates, c.Traps = append(c.Rates, later.Rates...), append(c.Traps, later.Traps...)
+	if earlier, added := c.Challenge, later.Challenge; earlier != nil && added != nil {
+		later.Challenge = &Challenge{slices.Concat(earlier.Patterns, added.Patterns), cmp.Or(added.Budget, earlier.Budget), cmp.Or(added.Page, earlier.Page)}
+	}
+	c.Challenge = cmp.Or(later.Challenge, c.Challenge)
 
 	c.CrawlDelay, c.Verify = cmp.Or(later.CrawlDelay, c.CrawlDelay), cmp.Or(later.Verify, c.Verify)
 	c.Action, c.NoindexLines = cmp.Or(later.Action, c.Action), later.NoindexLines || c.NoindexLines

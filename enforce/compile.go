@@ -16,13 +16,15 @@ import (
 // compiled is the part of a policy that depends on neither the starting file nor
 // the catalogue. The policies of one configuration share it.
 type compiled struct {
-	config     Config
-	bind       bots.Purposes
-	exempt     exemptions
-	trapPaths  robots.Patterns
-	configTags robots.Tags
-	rates      []rateLimits // the most specific first
-	names      []string     // those that the configuration spells out
+	config       Config
+	bind         bots.Purposes
+	exempt       exemptions
+	trapPaths    robots.Patterns
+	checkedPaths robots.Patterns
+	budget       pace.Limits // of the challenge
+	configTags   robots.Tags
+	rates        []rateLimits // the most specific first
+	names        []string     // those that the configuration spells out
 }
 
 type rateLimits struct {
@@ -50,7 +52,7 @@ func (c *Config) Validate() error {
 func compile(c Config) (*compiled, error) {
 	exempt, err := parseExemptions(c.Exempt)
 	s := &compiled{config: c, exempt: exempt}
-	if err := cmp.Or(c.checkWritten(), err, each(c.Bind, s.addBind), each(c.Rates, s.addRate)); err != nil {
+	if err := cmp.Or(c.checkWritten(), err, each(c.Bind, s.addBind), each(c.Rates, s.addRate), s.compileChallenge()); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(s.rates, func(a, b rateLimits) int { return breadth(a.who) - breadth(b.who) })
@@ -104,8 +106,9 @@ func (s *compiled) Label(c bots.Client) string {
 }
 
 func (s *compiled) addRate(r Rate) error {
-	if r.Count < 1 || r.Per > year || r.Per/Duration(r.Count) < Duration(time.Microsecond) {
-		return errors.New("a rate needs a count of at least 1, a period of up to a year, and at most a million requests a second")
+	limit, err := limitOf(r.Count, r.Per)
+	if err != nil {
+		return err
 	}
 	who, err := parseBots(r.Who)
 	if err != nil {
@@ -116,13 +119,20 @@ func (s *compiled) addRate(r Rate) error {
 	if at < 0 {
 		at, s.rates = len(s.rates), append(s.rates, rateLimits{who: who})
 	}
-	limits, limit := s.rates[at].limits[1:], pace.Limit{Interval: time.Duration(r.Per) / time.Duration(r.Count), Burst: r.Count}
+	limits := s.rates[at].limits[1:]
 	free := slices.IndexFunc(limits, func(l pace.Limit) bool { return l == limit || l.Burst == 0 })
 	if free < 0 {
 		return fmt.Errorf("%s has more than %d rates", r.Who, len(limits))
 	}
 	limits[free] = limit
 	return nil
+}
+
+func limitOf(count int, per Duration) (pace.Limit, error) {
+	if count < 1 || per > year || per/Duration(count) < Duration(time.Microsecond) {
+		return pace.Limit{}, errors.New("a rate needs a count of at least 1, a period of up to a year, and at most a million requests a second")
+	}
+	return pace.Limit{Interval: time.Duration(per) / time.Duration(count), Burst: count}, nil
 }
 
 // breadth orders a name before one purpose, that before "ai", and "*" last.

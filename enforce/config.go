@@ -42,6 +42,8 @@ type Config struct {
 	Rates []Rate `json:"rates,omitempty"`
 	// Paths that ban whoever fetches them.
 	Traps []Trap `json:"traps,omitempty"`
+	// Checks clients that claim to be browsers, on the paths that "*" is disallowed.
+	Challenge *Challenge `json:"challenge,omitempty"`
 }
 
 // The values of Config.Verify.

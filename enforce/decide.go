@@ -1,6 +1,7 @@
 package enforce
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,9 +24,9 @@ func IsAlwaysOpen(t robots.Target) bool {
 
 // Decide says what a request gets. With a nil state, no one is throttled or banned.
 func (p *Policy) Decide(r *Request, state *State) Decision {
-	d := Decision{Client: r.Client, Identity: r.Identity, Tags: p.tags.Match(r.Target), published: p}
+	d := Decision{Client: r.Client, Identity: r.Identity, Doubt: r.Browser.Doubt, Pass: r.Pass, Tags: p.tags.Match(r.Target), published: p}
 	p.findVerdict(r, state, &d)
-	d.Action = p.actionFor(&d)
+	d.Action = p.actionFor(r, &d)
 	if r.Outer != nil {
 		d.include(r.Outer)
 	}
@@ -33,6 +34,10 @@ func (p *Policy) Decide(r *Request, state *State) Decision {
 }
 
 func (p *Policy) findVerdict(r *Request, state *State, d *Decision) {
+	if r.Reply != NoReply {
+		answerReply(r, d)
+		return
+	}
 	if IsAlwaysOpen(r.Target) || p.open.has(r) {
 		return
 	}
@@ -48,16 +53,20 @@ func (p *Policy) findVerdict(r *Request, state *State, d *Decision) {
 		d.Reason.Kind = ByExempt
 	case r.Identity == identity.Impostor && p.config.Verify == VerifyBlock:
 		d.Verdict, d.Reason.Kind = Disallowed, ByVerify
-	case p.judge(r, d) && state != nil:
+	case p.judge(r, d):
 		throttle(r, state, t, d)
+		if d.Verdict == Allowed {
+			p.challenge(r, state, d)
+		}
 	}
 }
 
 // include adds what an outer handler found: its tags and, if there is nothing to object to here, its verdict.
 func (d *Decision) include(outer *Decision) {
 	d.published = outer.published
+	d.Doubt = cmp.Or(d.Doubt, outer.Doubt)
 	d.Tags = slices.Concat(outer.Tags, d.Tags.Without(outer.Tags))
-	if d.Verdict == Allowed {
+	if d.Verdict == Allowed && d.Reason.Kind != ByPass {
 		d.Verdict, d.Reason, d.Group, d.Line = outer.Verdict, outer.Reason, outer.Group, outer.Line
 	}
 }
@@ -112,3 +121,6 @@ func (c Chain) Decide(r Request, state *State) Decision {
 	}
 	return d
 }
+
+// WantsRobots reports whether the request is for the robots.txt itself.
+func (r *Request) WantsRobots() bool { return r.Target.Path() == RobotsPath && r.Reads() }

@@ -45,7 +45,7 @@ type clocked struct {
 }
 
 func newState() *clocked {
-	return &clocked{State{new(pace.Memory), pace.NewBans()}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	return &clocked{State{new(pace.Memory), pace.NewBans(), new(pace.Memory)}, time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
 }
 
 func (s *clocked) decide(p *Policy, r *Request) Decision {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/browser"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
 	"github.com/caddyrobots/caddy-robots/internal/spell"
@@ -19,6 +20,12 @@ type Request struct {
 	Client   bots.Client
 	Identity identity.Identity
 	Address  identity.Address
+	// Browser, Pass and Reply are needed only where the configuration [Config.AsksBrowsers].
+	Browser browser.Evidence
+	Pass    Pass
+	Reply   Reply
+	// Site names the site whatever its host, for the challenge's budget.
+	Site string
 	// Time is needed only with a State.
 	Time time.Time
 	// Header may be nil.
@@ -34,6 +41,8 @@ type Request struct {
 type State struct {
 	Limiter pace.Limiter
 	Bans    *pace.Bans
+	// Local keeps the challenge's budget, which is each node's own. Without it, that has no limit.
+	Local *pace.Memory
 }
 
 // Verdict is what a policy says of a request.
@@ -45,9 +54,10 @@ const (
 	Disallowed
 	Throttled
 	Banned
+	Challenged
 )
 
-var verdictNames = []string{"allowed", "disallowed", "throttled", "banned"}
+var verdictNames = []string{"allowed", "disallowed", "throttled", "banned", "challenged"}
 
 func (v Verdict) String() string { return verdictNames[v] }
 
@@ -65,14 +75,16 @@ type Reason struct{ Kind, Pattern string }
 
 // The kinds of reason.
 const (
-	ByAllow    = "Allow"
-	ByDisallow = "Disallow"
-	ByTrap     = "trap"
-	ByDelay    = "Crawl-delay"
-	ByRate     = "rate"
-	ByVerify   = "verify block"
-	ByLength   = "URL too long"
-	ByExempt   = "exempt"
+	ByAllow     = "Allow"
+	ByDisallow  = "Disallow"
+	ByTrap      = "trap"
+	ByDelay     = "Crawl-delay"
+	ByRate      = "rate"
+	ByVerify    = "verify block"
+	ByLength    = "URL too long"
+	ByExempt    = "exempt"
+	ByChallenge = "challenge"
+	ByPass      = "pass"
 )
 
 // String gives "Disallow: /admin/", say, or "" if no rule matched.
@@ -88,8 +100,11 @@ type Decision struct {
 	Client   bots.Client
 	Identity identity.Identity
 	Verdict  Verdict
-	Reason   Reason
-	Action   Action
+	Doubt    browser.Doubt
+	// Pass is the one that the browser has shown or, with a Return action, has earned.
+	Pass   Pass
+	Reason Reason
+	Action Action
 	// Group is the one that binds the client, or nil.
 	Group *robots.Group
 	// Line is that of the deciding rule in the served file, or 0.

@@ -36,7 +36,7 @@ func (p *Policy) MayBind(c bots.Client) bool {
 // NeedsFile reports whether a starting file could change what a request gets. p must have none.
 func (p *Policy) NeedsFile(r *Request) bool {
 	if r.Client.Purpose == bots.Human {
-		return r.Target.Path() != RobotsPath && (len(p.config.Traps) > 0 || p.config.NoindexLines)
+		return r.Target.Path() != RobotsPath && (p.config.AsksBrowsers() || p.config.NoindexLines)
 	}
 	// The configuration's own group for a client's first name replaces the starting file's.
 	for name := range p.catalogue.Names(r.Client, r.UserAgent) {

@@ -14,6 +14,9 @@ const delayBurst = 5
 
 // throttle spends the client's budget, or refuses the request if that is spent.
 func throttle(r *Request, state *State, t terms, d *Decision) {
+	if state == nil || t.rates == nil && t.delay == 0 {
+		return
+	}
 	var limits pace.Limits
 	if t.rates != nil {
 		limits = *t.rates

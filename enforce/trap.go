@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/browser"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
 	"github.com/caddyrobots/caddy-robots/internal/hostname"
@@ -18,7 +19,9 @@ const defaultBan = 24 * time.Hour
 // trap refuses a banned client and a trap's path, and reports whether it did.
 func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 	bannable := state != nil && !exempt && !isSparedBans(r)
-	for i := 0; bannable && i < len(p.config.Traps); i++ {
+	// A person may share the address. The button lets them in, and their pages keep their parts.
+	isLetIn := IsBrowser(r.Client) && (r.Pass == ButtonPass || r.Browser.Load == browser.Part)
+	for i := 0; bannable && !isLetIn && i < len(p.config.Traps); i++ {
 		key := p.banKey(r, i)
 		if until := state.Bans.Until(key); r.Time.Before(until) {
 			d.Verdict, d.Reason = Banned, Reason{ByTrap, key.Trap}
@@ -40,7 +43,9 @@ func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 	}
 	trap := p.config.Traps[index]
 	d.Verdict, d.Reason = Disallowed, Reason{ByTrap, trap.Pattern}
-	if bannable && r.Address.IsPublic() && !isLured(r) {
+	// An ai-user fetches what its user has named, who may not know of the trap.
+	isSent := r.Client.Purpose == bots.AIUser && r.Identity != identity.Impostor || isLured(r)
+	if bannable && r.Address.IsPublic() && !isSent && !isLetIn {
 		d.Verdict, d.NewBan = Banned, &pace.Ban{
 			BanKey: p.banKey(r, index), Site: text.Clip(hostname.Name(r.Host), 64), UserAgent: text.Clip(r.UserAgent, 120),
 			Since: r.Time, Until: r.Time.Add(cmp.Or(time.Duration(trap.Ban), defaultBan)),

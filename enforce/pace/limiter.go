@@ -61,6 +61,15 @@ var seed = maphash.MakeSeed()
 
 // Take implements [Limiter].
 func (m *Memory) Take(key Key, limits Limits, now time.Time) time.Duration {
+	return m.take(key, limits, now, true)
+}
+
+// Peek returns what Take would, and spends nothing.
+func (m *Memory) Peek(key Key, limits Limits, now time.Time) time.Duration {
+	return m.take(key, limits, now, false)
+}
+
+func (m *Memory) take(key Key, limits Limits, now time.Time, spend bool) time.Duration {
 	hash, at := maphash.Comparable(seed, key), now.UnixNano()
 	stripe := &m.stripes[hash%stripes]
 	stripe.Lock()
@@ -76,12 +85,14 @@ func (m *Memory) Take(key Key, limits Limits, now time.Time) time.Duration {
 		}
 		id, full := hash/stripes+uint64(l.Interval)*0x9e3779b97f4a7c15+uint64(l.Burst), at
 		if b := slotFor(&stripe.buckets[id%bucketsPerStripe], id); b.id == id {
+			// No budget is emptier than empty. One that seems so has seen the clock step back.
+			b.full = min(b.full, at+int64(l.Burst)*int64(l.Interval))
 			full = max(b.full, at)
 		}
 		spent[i] = budget{id, full + int64(l.Interval)}
 		wait = max(wait, time.Duration(spent[i].full-at)-time.Duration(l.Burst)*l.Interval)
 	}
-	if wait > 0 {
+	if wait > 0 || !spend {
 		return wait
 	}
 	for _, b := range spent {

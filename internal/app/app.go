@@ -61,6 +61,9 @@ type App struct {
 	sources   []source             // to start with the app
 	// verifies is set if any handler or matcher checks identities.
 	verifies bool
+	// asksBrowsers is set if any site has a challenge or a trap.
+	asksBrowsers bool
+	named        sync.Once
 
 	mu sync.Mutex // is held to add to compilers, and while the catalogue changes
 }
@@ -106,7 +109,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 	if a.verifier, err = verify.New(a.verifierLease, a.holdDNS(), a.Ranges, a.Signers); err != nil {
 		return err
 	}
-	a.state = enforce.State{Limiter: a.budgets, Bans: a.Bans}
+	a.state = enforce.State{Limiter: a.budgets, Bans: a.Bans, Local: a.budgets}
 	if a.Redis != "" {
 		if a.cluster, err = a.holdCluster(); err != nil {
 			return fmt.Errorf("store redis: %w", err)
@@ -128,8 +131,13 @@ func (a *App) Start() error {
 	if !a.verifies {
 		a.verifierLease.Close()
 	}
+	if a.asksBrowsers {
+		go a.keepKeys()
+	}
 	if a.cluster != nil {
 		a.cluster.Join()
+	} else {
+		a.keys.CutOff.Store(false)
 	}
 	return nil
 }

@@ -33,11 +33,11 @@ func (f fetcher) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	for v := f.visit; v != nil; v = v.outer {
 		marker.sites = append(marker.sites, v.site)
 	}
-	if parent := fetchOf(f.visit.request); parent != nil {
+	if parent := fetchOf(f.visit.Request.Request); parent != nil {
 		marker.sites = append(marker.sites, parent.sites...)
 	}
 	ctx := context.WithValue(r.Context(), fetchKey{}, marker)
-	ctx = context.WithValue(ctx, http.LocalAddrContextKey, f.visit.request.Context().Value(http.LocalAddrContextKey))
+	ctx = context.WithValue(ctx, http.LocalAddrContextKey, f.visit.Request.Context().Value(http.LocalAddrContextKey))
 	f.visit.site.server.ServeHTTP(w, r.WithContext(ctx))
 	if marker.err != nil {
 		sitefile.Fail(w, marker.err)
@@ -64,7 +64,7 @@ func (s *Site) IsOwnFetch(r *http.Request) bool {
 
 // PassFetch hands the fetch to the rest of the site, and keeps it out of the access log.
 func PassFetch(w http.ResponseWriter, r *http.Request, next caddyhttp.Handler) error {
-	request.Vars(r)[caddyhttp.LogSkipVar] = true
+	request.Of(r).Vars[caddyhttp.LogSkipVar] = true
 	err := next.ServeHTTP(w, r)
 	if isFailure(err) {
 		fetchOf(r).err, err = err, nil

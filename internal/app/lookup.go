@@ -48,11 +48,11 @@ func (a Address) Lookup(ctx context.Context, target, userAgent string, standIn f
 	t := a.trace(ctx, target, userAgent)
 	route := Route{Varies: t.varies}
 	for _, site := range t.sites {
-		stop, v := Stop{Site: site, Policy: site.Own()}, site.Read(t.request)
+		stop, v := Stop{Site: site, Policy: site.Own()}, site.Begin(t.request)
 		if standIn != nil {
 			stop.Policy = standIn(site)
 		} else if site.From == FromSite {
-			visitor := v.visitor()
+			visitor := v.visitor(new(v.Read()))
 			file, served := site.files.Get(ctx, &visitor, sitefile.Insist)
 			stop.Policy, stop.Note = file.Policy, file.Note(visitor.Origin)
 			route.Served = append(route.Served, served...)

@@ -12,6 +12,8 @@ import (
 var (
 	requestsMetric = prometheus.NewDesc("caddy_robots_requests_total",
 		"Requests by who sent them and what they got.", []string{"bot", "purpose", "verdict", "identity"}, nil)
+	doubtsMetric = prometheus.NewDesc("caddy_robots_doubts_total",
+		"Requests that contradict their claim to be a browser's.", []string{"doubt"}, nil)
 	ageMetric = prometheus.NewDesc("caddy_robots_refresh_age_seconds",
 		"Time since a source was last known to be current.", []string{"kind", "source"}, nil)
 	failuresMetric = prometheus.NewDesc("caddy_robots_refresh_failures_total",
@@ -23,6 +25,7 @@ type collector struct{ app *App }
 
 func (collector) Describe(out chan<- *prometheus.Desc) {
 	out <- requestsMetric
+	out <- doubtsMetric
 	out <- ageMetric
 	out <- failuresMetric
 }
@@ -36,6 +39,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, n := range c.app.Traffic.Counters() {
 		send(requestsMetric, prometheus.CounterValue, float64(n.Requests), n.Bot, n.Purpose.String(), n.Verdict.String(), n.Identity.String())
+	}
+	for doubt, n := range c.app.Traffic.Doubts() {
+		send(doubtsMetric, prometheus.CounterValue, float64(n), doubt)
 	}
 	for _, s := range c.app.Statuses() {
 		send(failuresMetric, prometheus.CounterValue, float64(s.Failures), s.Kind, s.Location)

@@ -7,21 +7,21 @@ import (
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
+	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/internal/hostname"
-	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/internal/sitefile"
 )
 
 // ServeRobots answers a request for the robots.txt.
-func (v *Visit) ServeRobots(w http.ResponseWriter, next caddyhttp.Handler) error {
-	r, scheme := v.request, request.Scheme(v.request)
+func (v *Visit) ServeRobots(w http.ResponseWriter, facts *enforce.Request, next caddyhttp.Handler) error {
+	r, scheme := v.Request.Request, v.Request.Scheme()
 	origin := scheme + "://" + hostname.Authority(scheme, r.Host)
 	if v.site.From != FromSite {
 		sitefile.Write(w, r, v.site.Own().Served(origin))
 		return nil
 	}
-	visitor := v.visitor()
-	visitor.Network = v.Facts.Address.Network()
+	visitor := v.visitor(facts)
+	visitor.Network = facts.Address.Network()
 	return v.site.files.Serve(w, r, &visitor, origin, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := next.ServeHTTP(w, r); isFailure(err) {
 			sitefile.Fail(w, err)
@@ -29,6 +29,18 @@ func (v *Visit) ServeRobots(w http.ResponseWriter, next caddyhttp.Handler) error
 			v.site.server.handleError(w, r, err)
 		}
 	}))
+}
+
+func (v *Visit) visitor(facts *enforce.Request) sitefile.Visitor {
+	scheme := v.Request.Scheme()
+	name, port := hostname.Split(facts.Host)
+	visitor := sitefile.Visitor{Origin: sitefile.Origin{Scheme: scheme, Host: name}, Bot: facts.Client.Bot, Site: fetcher{v}}
+	if number := hostname.Port(scheme, port); v.site.server.listensOn(number) {
+		visitor.Host += ":" + port
+	} else if number != 0 {
+		visitor.OtherPort = port
+	}
+	return visitor
 }
 
 // isFailure reports whether a handler's error says nothing of the file. Any other, such as a 404, is an answer.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
@@ -20,6 +21,7 @@ type server struct {
 	addresses       string
 	listeners       []caddy.NetworkAddress
 	matchesIdentity bool
+	tapped          sync.Once
 }
 
 func (a *App) server(caddyServer *caddyhttp.Server) *server {

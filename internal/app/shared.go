@@ -15,6 +15,7 @@ import (
 	"go.uber.org/zap"
 
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
 	"github.com/caddyrobots/caddy-robots/internal/cluster"
 	"github.com/caddyrobots/caddy-robots/internal/refresh"
 	"github.com/caddyrobots/caddy-robots/internal/sitefile"
@@ -61,6 +62,7 @@ type shared struct {
 	client       *http.Client
 	runningFiles atomic.Pointer[sitefile.Table]
 	budgets      *pace.Memory
+	keys         *challenge.Keys
 	Bans         *pace.Bans
 	Traffic      *traffic.Traffic
 	Since        time.Time
@@ -71,7 +73,7 @@ func newShared() pooled[*shared] {
 	s := &shared{
 		// Downloads are hours apart, so no connection is worth keeping.
 		client:  &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}},
-		budgets: new(pace.Memory), Bans: pace.NewBans(),
+		budgets: new(pace.Memory), keys: new(challenge.Keys), Bans: pace.NewBans(),
 		Traffic: traffic.NewLive(), Since: time.Now(),
 	}
 	s.Bans.OnChange = func(ban pace.Ban) {
@@ -106,7 +108,7 @@ func (a *App) holdCluster() (*cluster.Node, error) {
 	quietRedis()
 	s := a.shared
 	return hold(a, "redis "+address, func() pooled[*cluster.Node] {
-		node := cluster.New(options, s.budgets, s.Bans, func(err error) {
+		node := cluster.New(options, s.budgets, s.Bans, s.keys, func(err error) {
 			// The node outlives this configuration and its logger.
 			if logger := caddy.Log().Named(Name).With(zap.String("redis", options.Addr)); err != nil {
 				logger.Warn("Redis is unavailable: going on with this node's own pace and bans", zap.Error(err))

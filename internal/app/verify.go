@@ -1,7 +1,6 @@
 package app
 
 import (
-	"net/http"
 	"strings"
 	"time"
 
@@ -19,7 +18,7 @@ const waitedVar = "robots.waited"
 
 // Verify adds the client's identity to the facts. A valid signature names the
 // client, whatever its User-Agent says. wait allows a wait for look-ups.
-func (a *App) Verify(r *http.Request, facts *enforce.Request, wait bool) {
+func (a *App) Verify(r request.Request, facts *enforce.Request, wait bool) {
 	signed := verify.IsSigned(r.Header)
 	if facts.Identity == identity.Verified || facts.Client.Purpose == bots.Human && !signed {
 		return
@@ -27,14 +26,13 @@ func (a *App) Verify(r *http.Request, facts *enforce.Request, wait bool) {
 	a.warnOfUnlistedProxy(r, facts.Address)
 	claim := verify.Claim{Client: facts.Client, Address: facts.Address, Header: r.Header, Time: time.Now()}
 	if signed {
-		claim.Signed = &verify.Message{Method: r.Method, Scheme: request.Scheme(r), Host: r.Host, Target: request.Target(r), Header: r.Header}
+		claim.Signed = &verify.Message{Method: r.Method, Scheme: r.Scheme(), Host: r.Host, Target: r.Target(), Header: r.Header}
 	}
 	mayWait := func() bool {
-		vars := request.Vars(r)
-		if !wait || vars[waitedVar] != nil {
+		if !wait || r.Vars[waitedVar] != nil {
 			return false
 		}
-		vars[waitedVar] = true
+		r.Vars[waitedVar] = true
 		return true
 	}
 	id, signer := a.verifier.Verify(&claim, mayWait)
@@ -45,9 +43,9 @@ func (a *App) Verify(r *http.Request, facts *enforce.Request, wait bool) {
 }
 
 // warnOfUnlistedProxy says once that a proxy hides its clients' addresses.
-func (a *App) warnOfUnlistedProxy(r *http.Request, from identity.Address) {
+func (a *App) warnOfUnlistedProxy(r request.Request, from identity.Address) {
 	// A trusted proxy's own request, such as a health check, names no client either.
-	if !from.Proxy || request.IsFromTrustedProxy(r) && strings.Contains(r.RemoteAddr, from.IP.String()) {
+	if !from.Proxy || r.IsFromTrustedProxy() && strings.Contains(r.RemoteAddr, from.IP.String()) {
 		return
 	}
 	a.warnProxy.Do(func() {

@@ -2,21 +2,13 @@
 package caddyfile
 
 import (
-	"cmp"
 	"fmt"
-	"net/http"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
-	"github.com/caddyserver/caddy/v2"
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/internal/app"
-	"github.com/caddyrobots/caddy-robots/internal/spell"
-	"github.com/caddyrobots/caddy-robots/robots"
 )
 
 // parseDirective reads:
@@ -41,6 +33,7 @@ import (
 //	    verify [block]
 //	    rate <who> <count>/<duration>
 //	    trap <pattern> [<duration>]
+//	    challenge [<pattern>...] { budget <count>/<duration>, page <file> }
 //	}
 func parseDirective(d *caddyfile.Dispenser, site *app.Directive) error {
 	d.Next()
@@ -63,18 +56,32 @@ func parseDirective(d *caddyfile.Dispenser, site *app.Directive) error {
 		if name == "from" && site.File != "" {
 			site.DeclaredAt, site.DeclaredLine = d.File(), d.Line()
 		}
-		inGroup := singleOptions{}
-		for nesting := d.Nesting(); d.NextBlock(nesting); {
-			if name != "group" {
-				return d.Errf("%s takes no block", name)
+		switch name {
+		case "group":
+			err = parseBlock(d, ruleOptions, &site.Groups[len(site.Groups)-1].Rules, func(r *enforce.Rules) enforce.Config { return enforce.Config{Rules: *r} })
+		case "challenge":
+			err = parseBlock(d, challengeOptions, site.Challenge, func(c *enforce.Challenge) enforce.Config { return enforce.Config{Challenge: c} })
+		default:
+			if d.NextBlock(d.Nesting()) {
+				err = d.Errf("%s takes no block", name)
 			}
-			if err := inGroup.note(d); err != nil {
-				return err
-			}
-			check := func(r *enforce.Rules) error { return (&enforce.Config{Rules: *r}).Validate() }
-			if _, err := parseOption(d, ruleOptions, &site.Groups[len(site.Groups)-1].Rules, check); err != nil {
-				return err
-			}
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// parseBlock reads the block of an option. within makes a configuration of a line of it, to be checked.
+func parseBlock[T any](d *caddyfile.Dispenser, options map[string]option[T], target *T, within func(*T) enforce.Config) error {
+	seen := singleOptions{}
+	for nesting := d.Nesting(); d.NextBlock(nesting); {
+		if err := seen.note(d); err != nil {
+			return err
+		}
+		if _, err := parseOption(d, options, target, func(alone *T) error { return new(within(alone)).Validate() }); err != nil {
+			return err
 		}
 	}
 	return nil
@@ -88,171 +95,8 @@ func (seen singleOptions) note(d *caddyfile.Dispenser) error {
 	if first := seen[name]; first != "" {
 		return d.Errf("a block has one %s, and the first is at %s", name, first)
 	}
-	if slices.Contains([]string{"from", "action", "verify", "crawl_delay"}, name) {
+	if slices.Contains([]string{"from", "action", "verify", "crawl_delay", "budget", "page"}, name) {
 		seen[name] = fmt.Sprintf("%s:%d", d.File(), d.Line())
 	}
 	return nil
-}
-
-var ruleOptions = map[string]option[enforce.Rules]{
-	"allow":    listOption("<pattern>...", func(r *enforce.Rules) *[]string { return &r.Allow }),
-	"disallow": listOption("<pattern>...", func(r *enforce.Rules) *[]string { return &r.Disallow }),
-	"crawl_delay": {"<duration>", 1, 1, func(r *enforce.Rules, args []string) (err error) {
-		// A bare number is seconds, as it is in robots.txt.
-		delay := args[0]
-		if _, err := strconv.ParseFloat(delay, 64); err == nil {
-			delay += "s"
-		}
-		r.CrawlDelay, err = parseDuration(delay)
-		return err
-	}},
-}
-
-var siteOptions = func() map[string]option[app.Directive] {
-	options := map[string]option[app.Directive]{
-		"from":           {"site | file <path> | none", 1, 2, parseFrom},
-		"deny":           listOption("<who>...", func(site *app.Directive) *[]string { return &site.Deny }),
-		"group":          {"<who>... { allow, disallow, crawl_delay }", 1, many, parseGroup},
-		"sitemap":        listOption("<url or path>...", func(site *app.Directive) *[]string { return &site.Sitemaps }),
-		"license":        listOption("<url or path>...", func(site *app.Directive) *[]string { return &site.Licenses }),
-		"content_signal": {"[<pattern>] <key=value>...", 1, many, parseSignals},
-		"noindex":        tagOption("noindex"),
-		"nofollow":       tagOption("nofollow"),
-		"noindex_lines":  {"", 0, 0, func(site *app.Directive, _ []string) error { site.NoindexLines = true; return nil }},
-		"robots_tag":     {"<pattern> <directive>... [for <name>]", 2, many, parseTag},
-		"action":         {"block [<status> [<body>]] | tag", 1, 3, parseAction},
-		"bind":           listOption("<purpose>...", func(site *app.Directive) *[]string { return &site.Bind }),
-		"exempt":         listOption("<ip, cidr, name or /pattern>...", func(site *app.Directive) *[]string { return &site.Exempt }),
-		"verify":         {"[block]", 0, 1, parseVerify},
-		"rate":           {"<who> <count>/<duration>", 2, 2, parseRate},
-		"trap":           {"<pattern> [<duration>]", 1, 2, parseTrap},
-	}
-	for name, opt := range ruleOptions {
-		options[name] = option[app.Directive]{opt.usage, opt.min, opt.max, func(site *app.Directive, args []string) error {
-			return opt.apply(&site.Rules, args)
-		}}
-	}
-	return options
-}()
-
-func listOption[T any](usage string, list func(*T) *[]string) option[T] {
-	return option[T]{usage, 1, many, func(target *T, args []string) error {
-		*list(target) = append(*list(target), args...)
-		return nil
-	}}
-}
-
-func tagOption(directive string) option[app.Directive] {
-	return option[app.Directive]{"<pattern>...", 1, many, func(site *app.Directive, patterns []string) error {
-		for _, pattern := range patterns {
-			site.Tags = append(site.Tags, robots.TagRule{Pattern: pattern, Directives: []string{directive}})
-		}
-		return nil
-	}}
-}
-
-func parseFrom(site *app.Directive, args []string) error {
-	site.From, site.File = args[0], optional(args, 1)
-	return site.CheckFrom()
-}
-
-func parseGroup(site *app.Directive, who []string) error {
-	site.Groups = append(site.Groups, enforce.Group{Who: who})
-	return nil
-}
-
-// commaSeparated also takes a list as a header has it: "noindex, nofollow".
-func commaSeparated(args []string) (words []string) {
-	for _, arg := range args {
-		if strings.HasPrefix(strings.ToLower(arg), "unavailable_after") {
-			words = append(words, arg) // a date may hold a comma
-			continue
-		}
-		for word := range strings.SplitSeq(arg, ",") {
-			if word = strings.TrimSpace(word); word != "" {
-				words = append(words, word)
-			}
-		}
-	}
-	return words
-}
-
-func parseSignals(site *app.Directive, args []string) error {
-	pattern := ""
-	if len(args) > 1 && strings.ContainsAny(args[0][:min(len(args[0]), 1)], "/*") {
-		pattern, args = args[0]+" ", args[1:]
-	}
-	for _, pair := range commaSeparated(args) {
-		site.ContentSignals = append(site.ContentSignals, pattern+pair)
-	}
-	return nil
-}
-
-func parseTag(site *app.Directive, args []string) error {
-	rule := robots.TagRule{Pattern: args[0]}
-	if args = args[1:]; len(args) >= 2 && args[len(args)-2] == "for" {
-		rule.For, args = args[len(args)-1], args[:len(args)-2]
-	}
-	for _, word := range commaSeparated(args) {
-		// "max-snippet: 20" is two words to the Caddyfile.
-		if n := len(rule.Directives); n > 0 && strings.HasSuffix(rule.Directives[n-1], ":") {
-			rule.Directives[n-1] += " " + word
-		} else {
-			rule.Directives = append(rule.Directives, word)
-		}
-	}
-	site.Tags = append(site.Tags, rule)
-	return nil
-}
-
-func parseAction(site *app.Directive, args []string) (err error) {
-	if args[0] != "block" && args[0] != "tag" {
-		return spell.Unknown("action", args[0], []string{"block", "tag"})
-	}
-	site.Action = enforce.ActionRule{Tag: args[0] == "tag", Body: optional(args, 2)}
-	if args[0] == "block" {
-		site.Action.Status = http.StatusForbidden // so that it wins over an earlier block's action
-	}
-	if len(args) > 1 {
-		if site.Action.Status, err = strconv.Atoi(args[1]); err != nil || site.Action.Status == 0 {
-			return fmt.Errorf("%q is not an HTTP status", args[1])
-		}
-	}
-	return nil
-}
-
-func parseVerify(site *app.Directive, args []string) error {
-	site.Verify = cmp.Or(optional(args, 0), enforce.VerifyLabel)
-	return nil
-}
-
-func parseRate(site *app.Directive, args []string) error {
-	count, period, _ := strings.Cut(args[1], "/")
-	if slices.Contains([]string{"s", "m", "h", "d"}, period) {
-		period = "1" + period
-	}
-	n, badCount := strconv.Atoi(count)
-	per, badPeriod := parseDuration(period)
-	if badCount != nil || badPeriod != nil {
-		return fmt.Errorf("%q is not a rate, such as 60/1m", args[1])
-	}
-	site.Rates = append(site.Rates, enforce.Rate{Who: args[0], Count: n, Per: per})
-	return nil
-}
-
-func parseTrap(site *app.Directive, args []string) (err error) {
-	trap := enforce.Trap{Pattern: args[0]}
-	if len(args) > 1 {
-		trap.Ban, err = parseDuration(args[1])
-	}
-	site.Traps = append(site.Traps, trap)
-	return err
-}
-
-func parseDuration(text string) (enforce.Duration, error) {
-	d, err := caddy.ParseDuration(text)
-	if err != nil || d < time.Nanosecond {
-		return 0, fmt.Errorf("%q is not a duration above zero, such as 500ms, 10s or 24h", text)
-	}
-	return enforce.Duration(d), nil
 }

@@ -132,8 +132,8 @@ func (p printer) Lifted(all []pace.Ban) {
 
 // Replay writes a replay's report.
 func (p printer) Replay(r inspect.ReplayReport) {
-	p.Row(fmt.Sprintf("%s requests, %s: %s allowed, %s disallowed, %s throttled, %s banned",
-		comma(r.Requests), humanize.Bytes(r.Bytes), comma(r.Allowed), comma(r.Disallowed), comma(r.Throttled), comma(r.Banned)))
+	p.Row(fmt.Sprintf("%s requests, %s: %s allowed, %s disallowed, %s throttled, %s banned, %s challenged",
+		comma(r.Requests), humanize.Bytes(r.Bytes), comma(r.Allowed), comma(r.Disallowed), comma(r.Throttled), comma(r.Banned), comma(r.Challenged)))
 	if s := r.FirstSkipped; s != nil {
 		p.Row(fmt.Sprintf("%s unreadable lines skipped; the first is line %d of %s: %s", comma(r.Skipped), s.Line, s.File, s.Cause))
 	}

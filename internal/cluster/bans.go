@@ -44,6 +44,9 @@ func (n *Node) session(ctx context.Context, joined func()) error {
 	if err := n.probe(ctx); err != nil {
 		return err
 	}
+	if _, err := n.exchangeKeys(ctx); err != nil {
+		return err
+	}
 	if err := n.catchUp(ctx); err != nil {
 		return err
 	}
@@ -61,13 +64,23 @@ func (n *Node) session(ctx context.Context, joined func()) error {
 			}
 			err = n.publish(ctx, batch)
 		case <-ticker.C:
-			if err = n.probe(ctx); err == nil && n.overflow.Swap(false) {
-				err = n.catchUp(ctx)
-			}
+			err = n.beat(ctx)
 		case err = <-failed:
 		case <-ctx.Done():
 			err = ctx.Err()
 		}
+	}
+	return err
+}
+
+// beat checks that Redis is fit, and makes good what it has lost or was never sent.
+func (n *Node) beat(ctx context.Context) error {
+	if err := n.probe(ctx); err != nil {
+		return err
+	}
+	wasFlushed, err := n.exchangeKeys(ctx)
+	if err == nil && (n.overflow.Swap(false) || wasFlushed) {
+		err = n.catchUp(ctx)
 	}
 	return err
 }

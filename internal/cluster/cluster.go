@@ -1,4 +1,4 @@
-// Package cluster shares budgets and bans among nodes through Redis or Valkey.
+// Package cluster shares budgets, bans and the keys of passes among nodes through Redis or Valkey.
 // Each node keeps a copy of both, and goes on with that while Redis is away.
 package cluster
 
@@ -14,6 +14,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
 )
 
 // prefix starts every key and channel. Its version is that of their formats.
@@ -34,6 +35,7 @@ type Node struct {
 	client  *redis.Client
 	local   *pace.Memory
 	bans    *pace.Bans
+	keys    *challenge.Keys
 	report  func(error)
 
 	answering  atomic.Bool // Redis is fit to be asked on a request's time
@@ -62,13 +64,13 @@ func ParseURL(address string) (*redis.Options, error) {
 
 // New returns a node that uses the local state until [Node.Join].
 // report is told when Redis is lost and, with a nil error, when it is back.
-func New(options *redis.Options, local *pace.Memory, bans *pace.Bans, report func(error)) *Node {
+func New(options *redis.Options, local *pace.Memory, bans *pace.Bans, keys *challenge.Keys, report func(error)) *Node {
 	options.ContextTimeoutEnabled = true
 	options.MaxRetries, options.DialerRetries = -1, 1
 	options.DialTimeout, options.ReadTimeout, options.WriteTimeout = backgroundTimeout, backgroundTimeout, backgroundTimeout
 	// A TLS handshake would not fit into a request's time.
 	options.MinIdleConns = max(options.MinIdleConns, 2)
-	return &Node{options: options, local: local, bans: bans, report: report, outbox: make(chan pace.Ban, 4096)}
+	return &Node{options: options, local: local, bans: bans, keys: keys, report: report, outbox: make(chan pace.Ban, 4096)}
 }
 
 // Join connects in the background, unless it has, and keeps the bans in step with the cluster's.
@@ -112,6 +114,7 @@ func (n *Node) run(ctx context.Context) {
 			return
 		}
 		n.failures.Add(1)
+		n.keys.CutOff.Store(true)
 		if !lost {
 			lost = true
 			n.report(err)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/browser"
 	"github.com/caddyrobots/caddy-robots/internal/app"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
@@ -71,8 +72,11 @@ func clientOf(catalogue *bots.Catalogue, agent string) bots.Client {
 func Explain(route app.Route, catalogue *bots.Catalogue, agent, host, url string) Explanation {
 	c := clientOf(catalogue, agent)
 	chain := route.Policies()
+	// A browser is taken to load a page, with nothing against it.
+	claims := enforce.IsBrowser(c) && browser.Examine(&browser.Request{UserAgent: agent}).Claims
 	d := chain.Decide(enforce.Request{
-		Method: http.MethodGet, Host: host, Served: route.Served, UserAgent: agent, Client: c, Target: robots.ParseTarget(robots.RequestTarget(url)),
+		Browser: browser.Evidence{Claims: claims, Load: browser.Page},
+		Method:  http.MethodGet, Host: host, Served: route.Served, UserAgent: agent, Client: c, Target: robots.ParseTarget(robots.RequestTarget(url)),
 	}, nil)
 	e := Explanation{
 		Agent: agent, URL: url, Allowed: d.Verdict == enforce.Allowed, Verdict: d.Verdict, Action: d.Action.String(), Bot: c.Name, Purpose: c.Purpose,
@@ -91,6 +95,8 @@ func Explain(route app.Route, catalogue *bots.Catalogue, agent, host, url string
 		e.Note = "no request carries this name, so it is not enforced"
 	case !e.Allowed && !d.Action.Refuses():
 		e.Note = "action tag: labelled, not refused"
+	case d.Verdict == enforce.Challenged:
+		e.Note = "a person gets in, by one press of a button at most"
 	case d.Group != nil || e.Rule != "":
 	case enforce.IsAlwaysOpen(robots.ParseTarget(robots.RequestTarget(url))):
 		e.Note = "it is open to all"

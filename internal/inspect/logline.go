@@ -24,6 +24,9 @@ type entry struct {
 	// What the module found then. No replay can check it again.
 	bot      string
 	identity identity.Identity
+	secure   bool
+	// What the challenge found, of cookies and a handshake that the log does not have.
+	doubt, pass, rule string
 }
 
 // logParser reads lines of Caddy's JSON format and of the combined format.
@@ -129,10 +132,11 @@ type caddyLine struct {
 		ClientIP          string `json:"client_ip"`
 		Method, Host, URI string
 		Headers           http.Header
+		TLS               *struct{}
 	}
 	Duration any
 	Size     uint64
-	Robots   struct{ Bot, Identity string }
+	Robots   struct{ Bot, Identity, Doubt, Pass, Rule string }
 }
 
 func parseCaddy(line string, e *entry) error {
@@ -163,6 +167,8 @@ func parseCaddy(line string, e *entry) error {
 	e.address = identity.AddressOf(r.RemoteIP, client, client != r.RemoteIP, r.Headers)
 	e.method, e.host, e.target, e.header, e.bytes = r.Method, r.Host, r.URI, r.Headers, l.Size
 	e.userAgent, e.bot = r.Headers.Get("User-Agent"), l.Robots.Bot
+	e.secure = r.TLS != nil || client != r.RemoteIP && r.Headers.Get("X-Forwarded-Proto") == "https"
+	e.doubt, e.pass, e.rule = l.Robots.Doubt, l.Robots.Pass, l.Robots.Rule
 	if l.Robots.Identity != "" {
 		e.identity, _ = identity.Parse(l.Robots.Identity)
 	}

@@ -5,12 +5,16 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/browser"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
+	"github.com/caddyrobots/caddy-robots/internal/hostname"
 	"github.com/caddyrobots/caddy-robots/internal/traffic"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
@@ -63,7 +67,7 @@ func NewReplay(policies Policies) *Replay {
 // restart forgets budgets and bans, which would lie in the future of an earlier log.
 func (r *Replay) restart() {
 	r.now = time.Time{}
-	r.state = enforce.State{Limiter: new(pace.Memory), Bans: pace.NewBans()}
+	r.state = enforce.State{Limiter: new(pace.Memory), Bans: pace.NewBans(), Local: new(pace.Memory)}
 }
 
 // Read replays one log, which may be gzipped. It fails if no line is readable.
@@ -130,9 +134,31 @@ func (r *Replay) decide(e *entry) error {
 			request.Client = signer.Client()
 		}
 	}
+	if slices.ContainsFunc(chain, func(p *enforce.Policy) bool { return p.Config().AsksBrowsers() }) {
+		e.examineBrowser(&request, target)
+	}
 	d := chain.Decide(request, &r.state)
 	r.traffic.Record(&traffic.Hit{Decision: &d, Label: p.Label(d.Client), Path: request.Target.Path(), Time: e.logged, Bytes: e.bytes})
 	return nil
+}
+
+// examineBrowser adds what the challenge goes by, as far as the log has it. Without headers, a browser's claim is believed.
+func (e *entry) examineBrowser(r *enforce.Request, target string) {
+	if e.header == nil || !enforce.IsBrowser(r.Client) {
+		return
+	}
+	examined := browser.Request{UserAgent: e.userAgent, Host: e.host, Header: e.header, Secure: e.secure}
+	if e.doubt == browser.TLS.String() {
+		examined.Handshake = browser.OfLibrary
+	}
+	r.Browser, r.Pass, r.Site = browser.Examine(&examined), enforce.ParsePass(e.pass), hostname.Name(e.host)
+	page, reply := challenge.CutReply(target)
+	r.Target = robots.ParseTarget(page)
+	if reply != "" {
+		r.Reply = map[string]enforce.Reply{
+			enforce.FollowedCheck: enforce.Followed, enforce.PressedButton: enforce.Pressed, enforce.AskedButton: enforce.Unproven,
+		}[strings.TrimPrefix(e.rule, enforce.ByChallenge+": ")]
+	}
 }
 
 // originForm reads a request line's target as net/http does for the handler.

@@ -15,25 +15,34 @@ func (s *Source[T]) ReadFile() error {
 	if IsURL(s.location) {
 		return nil
 	}
-	// Opening a named pipe would hang.
-	if info, err := os.Stat(s.location); err != nil {
-		return err
-	} else if !info.Mode().IsRegular() {
-		return fmt.Errorf("%s is not a regular file", s.location)
-	}
-	f, err := os.Open(s.location)
+	data, err := ReadSmallFile(s.location, s.kind.MaxSize)
 	if err != nil {
 		return err
 	}
-	defer f.Close()
-	data, err := s.read(f)
-	if err == nil {
-		err = s.accept(data, s.env.Load().Now())
-	}
-	if err != nil {
+	if err := s.accept(data, s.env.Load().Now()); err != nil {
 		return fmt.Errorf("%s: %w", s.location, err)
 	}
 	return nil
+}
+
+// ReadSmallFile returns the content of a regular file of at most so many bytes.
+func ReadSmallFile(path string, most int64) ([]byte, error) {
+	// Opening a named pipe would hang.
+	if info, err := os.Stat(path); err != nil {
+		return nil, err
+	} else if !info.Mode().IsRegular() {
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	data, err := readAtMost(f, most)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return data, nil
 }
 
 // followFile polls, because that sees renames, symlink swaps and network

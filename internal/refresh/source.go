@@ -12,6 +12,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Kind says how one kind of content is read.
@@ -100,11 +102,11 @@ func (s *Source[T]) OnChange(l *Lease, fn func()) {
 	s.listeners[l] = append(s.listeners[l], fn)
 }
 
-func (s *Source[T]) read(r io.Reader) ([]byte, error) {
+func readAtMost(r io.Reader, most int64) ([]byte, error) {
 	var buf bytes.Buffer
-	n, err := buf.ReadFrom(io.LimitReader(r, s.kind.MaxSize+1))
-	if n > s.kind.MaxSize {
-		return nil, fmt.Errorf("larger than the limit of %d MiB", s.kind.MaxSize>>20)
+	n, err := buf.ReadFrom(io.LimitReader(r, most+1))
+	if n > most {
+		return nil, fmt.Errorf("larger than the limit of %s", strings.Replace(humanize.IBytes(uint64(most)), ".0", "", 1))
 	}
 	return buf.Bytes(), err
 }

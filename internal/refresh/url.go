@@ -130,7 +130,7 @@ func (s *Source[T]) fetch(last storedCopy) (storedCopy, error) {
 	case resp.StatusCode != http.StatusOK:
 		return last, fmt.Errorf("status %d", resp.StatusCode)
 	}
-	body, err := s.read(resp.Body)
+	body, err := readAtMost(resp.Body, s.kind.MaxSize)
 	return storedCopy{storedVersion, redact(s.location), env.Now(), resp.Header.Get("ETag"), resp.Header.Get("Last-Modified"), body}, err
 }
 

@@ -12,18 +12,25 @@ import (
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 )
 
-// Vars returns the map that a request's handlers and matchers share.
-func Vars(r *http.Request) map[string]any {
-	return r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any)
+// Request is one that Caddy has prepared.
+type Request struct {
+	*http.Request
+	// Vars is what its handlers and matchers share.
+	Vars map[string]any
+}
+
+// Of looks the variables up once.
+func Of(r *http.Request) Request {
+	return Request{r, r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any)}
 }
 
 // Replacer returns the request's placeholders.
-func Replacer(r *http.Request) *caddy.Replacer {
+func (r Request) Replacer() *caddy.Replacer {
 	return r.Context().Value(caddy.ReplacerCtxKey).(*caddy.Replacer)
 }
 
 // UserAgent returns the first User-Agent line, which is the one that a proxy sends on.
-func UserAgent(r *http.Request) string {
+func (r Request) UserAgent() string {
 	if lines := r.Header["User-Agent"]; len(lines) > 0 {
 		return lines[0]
 	}
@@ -31,7 +38,7 @@ func UserAgent(r *http.Request) string {
 }
 
 // Target returns the path and query as the client sent them, before any rewrite.
-func Target(r *http.Request) string {
+func (r Request) Target() string {
 	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
 	if strings.HasPrefix(original.RequestURI, "/") {
 		return original.RequestURI
@@ -41,21 +48,21 @@ func Target(r *http.Request) string {
 }
 
 // IsFromTrustedProxy reports whether trusted_proxies lists the other end of the connection.
-func IsFromTrustedProxy(r *http.Request) bool {
-	trusted, _ := Vars(r)[caddyhttp.TrustedProxyVarKey].(bool)
+func (r Request) IsFromTrustedProxy() bool {
+	trusted, _ := r.Vars[caddyhttp.TrustedProxyVarKey].(bool)
 	return trusted
 }
 
 // Address returns where the request came from.
-func Address(r *http.Request) identity.Address {
+func (r Request) Address() identity.Address {
 	peer, _, _ := net.SplitHostPort(r.RemoteAddr)
-	client, _ := Vars(r)[caddyhttp.ClientIPVarKey].(string)
-	return identity.AddressOf(peer, client, IsFromTrustedProxy(r), r.Header)
+	client, _ := r.Vars[caddyhttp.ClientIPVarKey].(string)
+	return identity.AddressOf(peer, client, r.IsFromTrustedProxy(), r.Header)
 }
 
 // Scheme returns the one that the client used, which a trusted proxy may have changed.
-func Scheme(r *http.Request) string {
-	if forwarded := r.Header["X-Forwarded-Proto"]; len(forwarded) > 0 && IsFromTrustedProxy(r) {
+func (r Request) Scheme() string {
+	if forwarded := r.Header["X-Forwarded-Proto"]; len(forwarded) > 0 && r.IsFromTrustedProxy() {
 		first, _, _ := strings.Cut(forwarded[0], ",")
 		if scheme := strings.ToLower(first); scheme == "https" || scheme == "http" {
 			return scheme

@@ -10,8 +10,10 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/browser"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/internal/app"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/internal/spell"
 	"github.com/caddyrobots/caddy-robots/internal/verify"
 )
@@ -24,16 +26,19 @@ func init() {
 type MatchBot struct {
 	// Names and purposes. Default: every client that is not a person.
 	Who []string `json:"who,omitempty"`
-	// "allowed", "disallowed", "throttled" or "banned". A request has a verdict
+	// "allowed", "disallowed", "throttled", "banned" or "challenged". A request has a verdict
 	// only after the robots handler.
 	Verdict []string `json:"verdict,omitempty"`
 	// "verified", "impostor" or "unverified". This turns verification on for the server.
 	Identity []string `json:"identity,omitempty"`
+	// What contradicts a browser's claim, under "challenge": "language", "fetch", "hints", "tls" or "any".
+	Doubt []string `json:"doubt,omitempty"`
 
 	app        *app.App
 	who        []bots.Who
 	verdicts   []enforce.Verdict
 	identities []identity.Identity
+	doubts     []browser.Doubt
 }
 
 // CaddyModule returns the Caddy module information.
@@ -46,6 +51,7 @@ func (*MatchBot) CaddyModule() caddy.ModuleInfo {
 //	bot [<who>...] {
 //	    verdict <value>...
 //	    identity <value>...
+//	    doubt [<value>...]
 //	}
 func (m *MatchBot) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 	for d.Next() {
@@ -54,12 +60,14 @@ func (m *MatchBot) UnmarshalCaddyfile(d *caddyfile.Dispenser) error {
 			return d.WrapErr(err)
 		}
 		for nesting := d.Nesting(); d.NextBlock(nesting); {
-			list := map[string]*[]string{"verdict": &m.Verdict, "identity": &m.Identity}[d.Val()]
+			list := map[string]*[]string{"verdict": &m.Verdict, "identity": &m.Identity, "doubt": &m.Doubt}[d.Val()]
 			if list == nil {
-				return d.WrapErr(spell.Unknown("option of bot", d.Val(), []string{"verdict", "identity"}))
+				return d.WrapErr(spell.Unknown("option of bot", d.Val(), []string{"verdict", "identity", "doubt"}))
 			}
 			values := d.RemainingArgs()
-			if len(values) == 0 {
+			if len(values) == 0 && list == &m.Doubt {
+				values = []string{anyDoubt}
+			} else if len(values) == 0 {
 				return d.ArgErr()
 			}
 			*list = append(*list, values...)
@@ -78,8 +86,21 @@ func (m *MatchBot) compile() (err error) {
 	if m.verdicts, err = spell.ParseAll(m.Verdict, enforce.ParseVerdict); err != nil {
 		return err
 	}
+	if m.doubts, err = spell.ParseAll(m.Doubt, parseDoubt); err != nil {
+		return err
+	}
 	m.identities, err = spell.ParseAll(m.Identity, identity.Parse)
 	return err
+}
+
+const anyDoubt = "any"
+
+// parseDoubt gives NoDoubt for "any", since there is no use in matching on none.
+func parseDoubt(word string) (browser.Doubt, error) {
+	if word == anyDoubt {
+		return browser.NoDoubt, nil
+	}
+	return browser.ParseDoubt(word)
 }
 
 // Provision implements caddy.Provisioner.
@@ -95,27 +116,41 @@ func (m *MatchBot) Provision(ctx caddy.Context) (err error) {
 }
 
 // MatchWithError implements caddyhttp.RequestMatcherWithError.
-func (m *MatchBot) MatchWithError(r *http.Request) (bool, error) {
+func (m *MatchBot) MatchWithError(req *http.Request) (bool, error) {
+	r := request.Of(req)
 	v := app.LastVisit(r)
-	decided := v != nil
-	if app.IsFetch(r) || len(m.verdicts) > 0 && (!decided || !slices.Contains(m.verdicts, v.Verdict)) {
+	needsDecision := len(m.verdicts)+len(m.doubts) > 0
+	if app.IsFetch(req) || needsDecision && (v == nil || !m.fits(&v.Decision)) {
 		return false, nil
 	}
-	if !decided {
-		v = &app.Visit{Facts: m.app.Facts(r)}
+	client, id := m.identify(r, v)
+	// A browser that is challenged, doubted or banned is a bot by that.
+	isBot := m.selects(client) || len(m.who) == 0 && needsDecision && (v.Verdict != enforce.Allowed || len(m.doubts) > 0)
+	return isBot && (len(m.identities) == 0 || slices.Contains(m.identities, max(id, identity.Unverified))), nil
+}
+
+func (m *MatchBot) fits(d *enforce.Decision) bool {
+	isDoubted := d.Doubt != browser.NoDoubt && (slices.Contains(m.doubts, d.Doubt) || slices.Contains(m.doubts, browser.NoDoubt))
+	return (len(m.verdicts) == 0 || slices.Contains(m.verdicts, d.Verdict)) && (len(m.doubts) == 0 || isDoubted)
+}
+
+// identify returns who the client is, by the visit if there is one. If the matcher needs an identity that is not known, it waits for it.
+func (m *MatchBot) identify(r request.Request, v *app.Visit) (bots.Client, identity.Identity) {
+	client, id := m.app.Catalogue().Classify(r.UserAgent()), identity.Unchecked
+	if v != nil {
+		client, id = v.Client, v.Identity
 	}
-	facts := &v.Facts
 	// Only a signature can make the client another than its User-Agent says.
-	if len(m.identities) > 0 && facts.Identity <= identity.Unverified && (verify.IsSigned(r.Header) || m.selects(facts.Client)) {
-		m.app.Verify(r, facts, true)
-		if decided && facts.Identity != v.Identity {
-			v.Client, v.Identity = facts.Client, facts.Identity
-			label(r, &v.Decision)
-		}
+	if len(m.identities) == 0 || id > identity.Unverified || !verify.IsSigned(r.Header) && !m.selects(client) {
+		return client, id
 	}
-	// A browser that a trap has caught is a bot by its verdict.
-	isBot := m.selects(facts.Client) || len(m.who) == 0 && len(m.verdicts) > 0 && v.Verdict != enforce.Allowed
-	return isBot && (len(m.identities) == 0 || slices.Contains(m.identities, max(facts.Identity, identity.Unverified))), nil
+	facts := enforce.Request{Client: client, Identity: id, Address: r.Address()}
+	m.app.Verify(r, &facts, true)
+	if v != nil && facts.Identity != id {
+		v.Client, v.Identity = facts.Client, facts.Identity
+		label(v)
+	}
+	return facts.Client, facts.Identity
 }
 
 func (m *MatchBot) selects(c bots.Client) bool {

@@ -19,6 +19,8 @@ var fields = []struct {
 	{"verdict", func(d *enforce.Decision) string { return d.Verdict.String() }},
 	{"rule", func(d *enforce.Decision) string { return d.Reason.String() }},
 	{"identity", func(d *enforce.Decision) string { return d.Identity.String() }},
+	{"doubt", func(d *enforce.Decision) string { return d.Doubt.String() }},
+	{"pass", func(d *enforce.Decision) string { return d.Pass.String() }},
 	{"tag", func(d *enforce.Decision) string { return d.Tags.For("") }},
 }
 

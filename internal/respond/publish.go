@@ -10,31 +10,33 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/browser"
 	"github.com/caddyrobots/caddy-robots/internal/app"
 	"github.com/caddyrobots/caddy-robots/internal/request"
 )
 
 // Publish makes a visit the one that placeholders, the site and the access log see.
-func Publish(r *http.Request, v *app.Visit) {
+func Publish(v *app.Visit) {
 	if v.IsFirst() {
-		request.Replacer(r).Map(func(key string) (any, bool) { return placeholder(&v.Last().Decision, key) })
-		removeLabels(r.Header)
+		v.Request.Replacer().Map(func(key string) (any, bool) { return placeholder(&v.Last().Decision, key) })
+		removeLabels(v.Request.Header)
 	}
-	label(r, &v.Decision)
+	label(v)
 }
 
 // PublishPerson makes the module's own fetch a person to the site's rules against bots.
 func PublishPerson(r *http.Request) {
-	request.Replacer(r).Map(func(key string) (any, bool) { return placeholder(new(enforce.Decision), key) })
+	request.Of(r).Replacer().Map(func(key string) (any, bool) { return placeholder(new(enforce.Decision), key) })
 }
 
 // label puts a bot's decision into the request's headers and its line of the access log.
-func label(r *http.Request, d *enforce.Decision) {
+func label(v *app.Visit) {
+	r, d := v.Request, &v.Decision
 	isBot := d.Client.Purpose != bots.Human
 	if isBot && !d.Action.Refuses() {
 		setLabels(r.Header, d)
 	}
-	if isBot || d.Verdict != enforce.Allowed {
+	if v.IsLogged() && (isBot || d.Verdict != enforce.Allowed || d.Doubt != browser.NoDoubt || d.Pass != enforce.NoPass) {
 		if fields, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {
 			fields.Set(zap.Object("robots", logged{d}))
 		}

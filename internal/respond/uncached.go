@@ -4,6 +4,7 @@ import (
 	"io"
 	"net/http"
 	"reflect"
+	"slices"
 
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp/headers"
@@ -11,10 +12,13 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/private"
 )
 
+// field is a header's name, in its canonical form, and its value.
+type field = [2]string
+
 // writeUncached writes a response that no cache may give to another client.
-func writeUncached(w http.ResponseWriter, status int, body string) error {
-	forbidCaching(w.Header())
-	if err := outlastDeferredHeaders(w); err != nil {
+func writeUncached(w http.ResponseWriter, status int, body string, fields ...field) error {
+	setHeaders(w.Header(), fields)
+	if err := outlastDeferredHeaders(w, fields); err != nil {
 		return err
 	}
 	w.WriteHeader(status)
@@ -23,19 +27,24 @@ func writeUncached(w http.ResponseWriter, status int, body string) error {
 	return nil
 }
 
-func forbidCaching(h http.Header) {
-	h["Cache-Control"] = []string{"no-store"}
+func setHeaders(h http.Header, fields []field) {
+	values := append(make([]string, 0, len(fields)+1), "no-store")
+	h["Cache-Control"] = values[:1:1]
+	for i, f := range fields {
+		values = append(values, f[1])
+		h[f[0]] = values[i+1 : i+2 : i+2]
+	}
 	// CDNs obey these in place of Cache-Control.
 	for _, name := range [...]string{"Cdn-Cache-Control", "Cloudflare-Cdn-Cache-Control", "Surrogate-Control"} {
 		delete(h, name)
 	}
 }
 
-// outlastDeferredHeaders keeps no-store on a refusal. A header directive that is
+// outlastDeferredHeaders keeps a refusal's headers. A header directive that is
 // deferred, as any with a "-Name" line is, applies when the status is written. Its
-// "Cache-Control: public" would let a CDN hand a bot's 403 to people. Caddy has
-// no hook after it, so a writer of ours goes in beneath it.
-func outlastDeferredHeaders(w http.ResponseWriter) error {
+// "Cache-Control: public" would let a CDN hand a bot's 403 to people, and its
+// Content-Security-Policy might stop the button. Caddy has no hook after it, so a writer of ours goes in beneath it.
+func outlastDeferredHeaders(w http.ResponseWriter, fields []field) error {
 	for {
 		wrapper, ok := w.(interface{ Unwrap() http.ResponseWriter })
 		if !ok {
@@ -43,11 +52,11 @@ func outlastDeferredHeaders(w http.ResponseWriter) error {
 		}
 		beneath := wrapper.Unwrap()
 		if t := reflect.TypeOf(w); t.Kind() == reflect.Pointer && t.Elem().PkgPath() == headersPackage {
-			field, err := private.Field(w, "ResponseWriterWrapper")
+			inner, err := private.Field(w, "ResponseWriterWrapper")
 			if err != nil {
 				return err
 			}
-			field.Interface().(*caddyhttp.ResponseWriterWrapper).ResponseWriter = uncachedWriter{&caddyhttp.ResponseWriterWrapper{ResponseWriter: beneath}}
+			inner.Interface().(*caddyhttp.ResponseWriterWrapper).ResponseWriter = uncachedWriter{&caddyhttp.ResponseWriterWrapper{ResponseWriter: beneath}, slices.Clone(fields)}
 		}
 		w = beneath
 	}
@@ -57,9 +66,10 @@ var headersPackage = reflect.TypeFor[headers.Handler]().PkgPath()
 
 type uncachedWriter struct {
 	*caddyhttp.ResponseWriterWrapper
+	fields []field
 }
 
 func (w uncachedWriter) WriteHeader(status int) {
-	forbidCaching(w.Header())
+	setHeaders(w.Header(), w.fields)
 	w.ResponseWriterWrapper.WriteHeader(status)
 }

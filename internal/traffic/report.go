@@ -19,7 +19,8 @@ const ReportRows = 25
 type Report struct {
 	// Counts is of all requests, people's too.
 	Counts
-	People uint64 `json:"people"`
+	People uint64            `json:"people"`
+	Doubts map[string]uint64 `json:"doubts"`
 
 	// Purposes and Bots are complete. In Bots, uncatalogued ones stand as "other".
 	Purposes []Row `json:"purposes"`
@@ -44,10 +45,11 @@ type Verdicts struct {
 	Disallowed uint64 `json:"disallowed"`
 	Throttled  uint64 `json:"throttled"`
 	Banned     uint64 `json:"banned"`
+	Challenged uint64 `json:"challenged"`
 }
 
 func (v *Verdicts) add(verdict enforce.Verdict, n uint64) {
-	*[...]*uint64{&v.Allowed, &v.Disallowed, &v.Throttled, &v.Banned}[verdict] += n
+	*[...]*uint64{&v.Allowed, &v.Disallowed, &v.Throttled, &v.Banned, &v.Challenged}[verdict] += n
 }
 
 // Counts is a number of requests, by verdict and by identity.
@@ -86,8 +88,8 @@ type Step struct {
 // Report sums the traffic up, with the bans that are in force.
 func (t *Traffic) Report(now time.Time, bans *pace.Bans) Report {
 	active := bans.Active(now)
-	r := Report{People: t.people.Load(), Bans: active[:min(len(active), 100)], BanCount: len(active), Series: []Step{}}
-	people := &tally{requests: r.People, bytes: t.peopleBytes.Load(), by: [4][3]uint64{{r.People}}}
+	r := Report{Doubts: t.Doubts(), People: t.people.Load(), Bans: active[:min(len(active), 100)], BanCount: len(active), Series: []Step{}}
+	people := &tally{requests: r.People, bytes: t.peopleBytes.Load(), by: [5][3]uint64{{r.People}}}
 	r.include(people)
 	purposes := map[bots.Purpose]*tally{bots.Human: people}
 
@@ -116,7 +118,7 @@ func (t *Traffic) Report(now time.Time, bans *pace.Bans) Report {
 	for at := first; at <= last; at++ {
 		step := Step{Time: time.Unix(at*t.step, 0).UTC()}
 		if counts := t.series[at]; counts != nil {
-			step.Verdicts = Verdicts{counts[0], counts[1], counts[2], counts[3]}
+			step.Verdicts = Verdicts{counts[0], counts[1], counts[2], counts[3], counts[4]}
 		}
 		r.Series = append(r.Series, step)
 	}

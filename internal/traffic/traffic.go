@@ -9,6 +9,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/browser"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 )
 
@@ -27,6 +28,8 @@ type Traffic struct {
 	// People are most requests, and need no lock.
 	people, peopleBytes atomic.Uint64
 
+	doubts [5]atomic.Uint64
+
 	mu      sync.Mutex
 	known   map[botKey]*tally
 	unknown top[botKey]
@@ -34,7 +37,7 @@ type Traffic struct {
 	paths   top[string]
 	live    bool
 	step    int64                // in seconds
-	series  map[int64]*[4]uint64 // bots' requests by Unix time / step, and verdict
+	series  map[int64]*[5]uint64 // bots' requests by Unix time / step, and verdict
 }
 
 type botKey struct {
@@ -44,7 +47,7 @@ type botKey struct {
 
 type tally struct {
 	requests, bytes uint64
-	by              [4][3]uint64 // verdict, identity less 1
+	by              [5][3]uint64 // verdict, identity less 1
 }
 
 // NewLive returns a count whose chart shows the last day.
@@ -58,7 +61,7 @@ func NewLive() *Traffic {
 func New() *Traffic {
 	return &Traffic{
 		known: map[botKey]*tally{}, unknown: top[botKey]{}, rules: top[enforce.Reason]{}, paths: top[string]{},
-		step: 60, series: map[int64]*[4]uint64{},
+		step: 60, series: map[int64]*[5]uint64{},
 	}
 }
 
@@ -74,6 +77,9 @@ type Hit struct {
 
 // Record counts a request.
 func (t *Traffic) Record(h *Hit) {
+	if h.Doubt != browser.NoDoubt {
+		t.doubts[h.Doubt].Add(1)
+	}
 	if h.Client.Purpose == bots.Human && h.Verdict == enforce.Allowed {
 		t.people.Add(1)
 		t.peopleBytes.Add(h.Bytes)
@@ -112,11 +118,11 @@ func (c *tally) add(h *Hit) {
 	c.by[h.Verdict][max(h.Identity, identity.Unverified)-1]++
 }
 
-func (t *Traffic) stepAt(seconds int64) *[4]uint64 {
+func (t *Traffic) stepAt(seconds int64) *[5]uint64 {
 	if counts := t.series[seconds/t.step]; counts != nil {
 		return counts
 	}
-	counts := new([4]uint64)
+	counts := new([5]uint64)
 	t.series[seconds/t.step] = counts
 	if t.live {
 		for at := range t.series {
@@ -147,10 +153,10 @@ func (t *Traffic) widen() {
 	if !ok {
 		factor = 2
 	}
-	wider := map[int64]*[4]uint64{}
+	wider := map[int64]*[5]uint64{}
 	for at, counts := range t.series {
 		if wider[at/factor] == nil {
-			wider[at/factor] = new([4]uint64)
+			wider[at/factor] = new([5]uint64)
 		}
 		for verdict, n := range counts {
 			wider[at/factor][verdict] += n
@@ -181,6 +187,15 @@ func (t *Traffic) Counters() []Counter {
 				}
 			}
 		}
+	}
+	return all
+}
+
+// Doubts returns how many requests of browsers have raised each doubt.
+func (t *Traffic) Doubts() map[string]uint64 {
+	all := map[string]uint64{}
+	for doubt := browser.Language; doubt <= browser.TLS; doubt++ {
+		all[doubt.String()] = t.doubts[doubt].Load()
 	}
 	return all
 }

@@ -1,6 +1,6 @@
 // Text reaches the page only as text nodes, never as markup.
 
-const verdicts = ["allowed", "disallowed", "throttled", "banned"];
+const verdicts = ["allowed", "disallowed", "throttled", "banned", "challenged"];
 
 /** @param {string} id */
 const $ = (id) => document.getElementById(id);

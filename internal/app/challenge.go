@@ -1,0 +1,52 @@
+package app
+
+import (
+	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/browser"
+	"github.com/caddyrobots/caddy-robots/internal/challenge"
+)
+
+// examineBrowser adds what speaks for and against a browser to the facts.
+func (v *Visit) examineBrowser(facts *enforce.Request) {
+	r := v.gateRequest()
+	v.site.gate.Read(r, facts)
+	if !enforce.IsBrowser(facts.Client) || v.site.Action.Tag {
+		// No check was put to this client here, so there is nothing for it to answer.
+		facts.Reply = enforce.NoReply
+	}
+	if !enforce.IsBrowser(facts.Client) {
+		return
+	}
+	examined := browser.Request{UserAgent: facts.UserAgent, Host: r.Host, Header: r.Header, Secure: r.Secure}
+	// Behind a proxy, the handshake is the proxy's.
+	if r.TLS != nil && !facts.Address.Proxy && !v.Request.IsFromTrustedProxy() {
+		examined.Handshake = challenge.HandshakeOf(r.Request)
+	}
+	facts.Browser, facts.Site = browser.Examine(&examined), v.site.Name()
+	if v.site.Challenge == nil {
+		facts.Browser.Doubt = browser.NoDoubt
+	}
+}
+
+func (v *Visit) gateRequest() challenge.Request {
+	return challenge.Request{Request: v.Request.Request, Target: v.Request.Target(), Secure: v.Request.Scheme() == "https"}
+}
+
+// Challenge returns the headers and body of the check that the visit's action puts.
+func (v *Visit) Challenge() (fields []challenge.Field, body string) {
+	return v.site.gate.Answer(v.gateRequest(), &v.Decision)
+}
+
+func (s *Site) provisionGate() (err error) {
+	page := ""
+	if s.Challenge != nil {
+		page = s.Challenge.Page
+		s.server.tapped.Do(func() { challenge.Tap(s.server.Server) })
+	}
+	if !s.app.asksBrowsers {
+		s.app.asksBrowsers = true
+		s.app.readKeys()
+	}
+	s.gate, err = challenge.NewGate(s.app.keys, page)
+	return err
+}

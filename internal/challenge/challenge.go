@@ -1,0 +1,158 @@
+// Package challenge puts the checks to a browser, and reads its answers: the page,
+// the pass and its keys, and the tap on the TLS handshake. It keeps nothing for a client.
+//
+// A browser answers at the URL that was checked, with one more parameter. So the
+// answer takes the same route as the page, and the way back cannot lead elsewhere.
+//
+//	unseen check  GET /a: 403, with a probe cookie and Refresh to /a?robots-pass=check
+//	              GET that: 303 to /a, with the pass. Without the probe cookie, the button.
+//	button        GET /a: 403, with a form
+//	              POST /a?robots-pass=button: 303 to /a?robots-pass=<ticket>, with the pass
+//	              GET that: 303 to /a. Without cookies, the ticket opens this one page.
+package challenge
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
+	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/internal/hostname"
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+const (
+	parameter     = "robots-pass="
+	followedValue = "check"
+	pressedValue  = "button"
+
+	passLifetime   = 7 * 24 * time.Hour
+	ticketLifetime = 10 * time.Minute
+)
+
+// Gate is the challenge of one site.
+type Gate struct {
+	keys  *Keys
+	pages *pages
+}
+
+// NewGate reads the operator's template, unless its path is "".
+func NewGate(keys *Keys, template string) (*Gate, error) {
+	pages, err := loadPages(template)
+	return &Gate{keys, pages}, err
+}
+
+// Request is what a gate needs to know of a request.
+type Request struct {
+	*http.Request
+	// Target is its path and query as they were sent.
+	Target string
+	Secure bool
+}
+
+// CutReply takes a browser's answer off a target. value is "" if there is none.
+func CutReply(target string) (page, value string) {
+	at := strings.LastIndexAny(target, "?&")
+	if at < 0 || strings.IndexByte(target, '?') < 0 {
+		return target, ""
+	}
+	if value, ok := strings.CutPrefix(target[at+1:], parameter); ok && value != "" {
+		return target[:at], value
+	}
+	return target, ""
+}
+
+// Read adds a browser's pass and reply to the facts, and takes both out of the request, for the site has no use for them.
+func (g *Gate) Read(r Request, facts *enforce.Request) {
+	host, now := hostname.Name(r.Host), time.Now()
+	hasProbe := false
+	takeCookies(r.Header, func(name, value string) {
+		hasProbe = hasProbe || name == probeCookie
+		if name == passCookie && facts.Pass != enforce.ButtonPass {
+			facts.Pass = max(facts.Pass, g.keys.open(value, host, now))
+		}
+	})
+	page, value := CutReply(r.Target)
+	if value == "" {
+		return
+	}
+	facts.Target = robots.ParseTarget(page)
+	switch {
+	case value == pressedValue && r.Method == http.MethodPost:
+		facts.Reply = enforce.Pressed
+	case value == followedValue && hasProbe:
+		facts.Reply = enforce.Followed
+	case facts.Pass != enforce.ButtonPass && g.keys.open(value, ticketSubject(host, page), now) == enforce.ButtonPass:
+		facts.Pass = enforce.ButtonPass
+		dropReply(r.Request)
+	default:
+		facts.Reply = enforce.Unproven
+	}
+}
+
+// ticketSubject goes by the page's normal form, since the browser may spell it anew.
+func ticketSubject(host, page string) string { return host + " " + robots.ParseTarget(page).String() }
+
+func dropReply(r *http.Request) {
+	r.RequestURI, _ = CutReply(r.RequestURI)
+	// FastCGI takes REQUEST_URI from the original.
+	for _, u := range []*url.URL{r.URL, r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request).URL} {
+		query, _ := CutReply("?" + u.RawQuery)
+		u.RawQuery = strings.TrimPrefix(query, "?")
+	}
+}
+
+// Field is a header of an answer: its name and its value.
+type Field = [2]string
+
+// Answer returns the headers and body for a decision whose action is a step of the challenge.
+func (g *Gate) Answer(r Request, d *enforce.Decision) (fields []Field, body string) {
+	page, _ := CutReply(r.Target)
+	back := link(page)
+	if d.Action.Kind == enforce.Return {
+		host, now := hostname.Name(r.Host), time.Now()
+		if d.Reason.Pattern == enforce.PressedButton {
+			back = withReply(back, g.keys.sign(enforce.ButtonPass, ticketSubject(host, page), now.Add(ticketLifetime)))
+		}
+		// All passes of one hour are alike, so none can tell a visitor from another.
+		pass := g.keys.sign(d.Pass, host, now.Add(passLifetime+time.Hour).Truncate(time.Hour))
+		return []Field{{"Location", back}, setCookie(passCookie, pass, passLifetime, r.Secure)}, ""
+	}
+	fields = append(make([]Field, 0, 4), Field{"Content-Type", "text/html; charset=utf-8"}, Field{"Content-Security-Policy", g.pages.policy})
+	isUnseen := d.Action.Kind == enforce.Check
+	if isUnseen {
+		fields = append(fields, Field{"Refresh", "0; url=" + withReply(back, followedValue)}, setCookie(probeCookie, "1", ticketLifetime, r.Secure))
+	}
+	return fields, g.pages.render(r.Header.Get("Accept-Language"), isUnseen, withReply(back, pressedValue))
+}
+
+func withReply(page, value string) string {
+	if strings.Contains(page, "?") {
+		return page + "&" + parameter + value
+	}
+	return page + "?" + parameter + value
+}
+
+// link makes a target safe in a header and an attribute, and keeps it on this host.
+func link(target string) string {
+	var out strings.Builder
+	out.Grow(len(target))
+	// A browser takes //a for another host, and /.//a for the path //a.
+	if strings.HasPrefix(target, "//") {
+		out.WriteString("/.")
+	} else if !strings.HasPrefix(target, "/") {
+		out.WriteByte('/')
+	}
+	for i := range len(target) {
+		if c := target[i]; c <= ' ' || c > '~' || c == '"' || c == '#' || c == '<' || c == '>' || c == '\\' || c == '`' {
+			fmt.Fprintf(&out, "%%%02X", c)
+		} else {
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}
