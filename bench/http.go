@@ -5,17 +5,19 @@ import "log"
 // overHTTP measures the CPU time of whole requests under wrk, on one core.
 func overHTTP() {
 	const oneCore = "GOMAXPROCS=1"
-	all := scenarios()
-	bare := launch(stockCaddy(), "", onPort("respond ok"), oneCore)
-	byRecipe := launch(stockCaddy(), "", onPort("@ai header_regexp User-Agent `"+recipe()+"`\nrespond @ai 403\nrespond ok"), oneCore)
+	bare := launch(stockCaddy(), "", onPort(smallSite), oneCore)
+	byRecipe := launch(stockCaddy(), "", onPort("@ai header_regexp User-Agent `"+recipe()+"`\nrespond @ai 403\n"+smallSite), oneCore)
 	defer bare.stop()
 	table("Whole requests", "request", "CPU time", "against bare Caddy", "requests per CPU-second, against the recipe")
-	ratios := together(bare, byRecipe, all[0])
+	ratios := together(bare, byRecipe, scenarios[0])
 	byRecipe.stop()
 	row("the regexp recipe, a browser | %.1f µs | %.2fx | 1.0x", ratios.nanos/1000, ratios.toBare)
-	for _, s := range all {
-		p := launch(ourCaddy(), ourOptions, onPort(s.directive()+s.app()), oneCore)
-		if status, body := get("http://"+p.addr+s.path, append([]string{"User-Agent", s.agents[0]}, s.headers...)...); status != s.status {
+	for _, s := range scenarios {
+		p := launch(ourCaddy(), ourOptions, onPort("robots {\n"+s.robots+"}\n"+smallSite), oneCore)
+		if s.hasPass {
+			s = s.withPass(p)
+		}
+		if status, body := get("http://"+p.addr+s.path, append([]string{"User-Agent", s.agent}, s.headers...)...); status != s.status {
 			log.Panicf("%s: status %d: %s", s.title, status, body)
 		}
 		ours := together(bare, p, s)

@@ -102,17 +102,10 @@ func (p process) wrk(script string, seconds int) float64 {
 
 // cpuPerRequest returns a contender that measures in nanoseconds.
 func (p process) cpuPerRequest(s scenario) func() float64 {
-	headers := ""
-	for pair := range slices.Chunk(s.headers, 2) {
-		headers += fmt.Sprintf(", [%q] = %q", pair[0], pair[1])
+	script := fmt.Sprintf("wrk.path = %q\n", s.path)
+	for pair := range slices.Chunk(append([]string{"User-Agent", s.agent}, s.headers...), 2) {
+		script += fmt.Sprintf("wrk.headers[%q] = %q\n", pair[0], pair[1])
 	}
-	script := fmt.Sprintf(`local all, n = {}, 0
-		init = function()
-			for ua in ([[%s]]):gmatch("[^\n]+") do
-				all[#all + 1] = wrk.format("GET", %q, {["User-Agent"] = ua%s})
-			end
-		end
-		request = function() n = n + 1 return all[n %% #all + 1] end`, strings.Join(s.agents, "\n"), s.path, headers)
 	return func() float64 {
 		before := p.cpu()
 		requests := p.wrk(script, 1)

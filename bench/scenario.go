@@ -1,8 +1,8 @@
 package main
 
 import (
-	"fmt"
-	"strings"
+	"net/http"
+	"slices"
 )
 
 const (
@@ -12,66 +12,59 @@ const (
 	gpt    = "Mozilla/5.0 AppleWebKit/537.36 (KHTML, like Gecko; compatible; GPTBot/1.2; +https://openai.com/gptbot)"
 
 	page        = "/blog/2026/a-post-about-robots"
-	search      = "/wiki/Caf%C3%A9?utm_source=newsletter&ref=https%3A%2F%2Fexample.org%2F"
 	smallFile   = "User-agent: *\nDisallow: /wp-admin/\nAllow: /wp-admin/admin-ajax.php\nDisallow: /*?replytocom=\n"
 	smallPolicy = "deny ai-training\ndisallow /search\nnoindex /drafts/\n"
 	verify      = "verify block\n"
 	pace        = "rate search 1000000/1s\n"
 	trap        = "trap /maze/\n"
+	allFeatures = smallPolicy + verify + pace + trap + "challenge\n"
 
 	globalOptions = "servers {\ntrusted_proxies static 127.0.0.1/32\ntrusted_proxies_strict\n}\n"
-	ourOptions    = "robots {\nranges bingbot 203.0.113.0/24\nresolver 127.0.0.1:9\n}\n"
+	ourOptions    = "robots {\nranges bingbot 203.0.113.0/24\nranges GPTBot 203.0.113.0/24\nresolver 127.0.0.1:9\n}\n"
 )
 
-// These are the headers beside the User-Agent, as names and values in turn.
+// These are the headers beside the User-Agent, as names and values in turn. The requests come through a trusted proxy.
 var (
-	fewHeaders = []string{"Accept", "*/*", "Accept-Encoding", "gzip", "X-Forwarded-For", "203.0.113.7"}
-	// With the labels these are more than eight, so Go's map of them has to grow.
-	bingHeaders   = append([]string{"From", "bingbot(at)microsoft.com", "Cache-Control", "no-cache", "Pragma", "no-cache"}, fewHeaders...)
-	chromeHeaders = append([]string{
-		"Accept-Language", "en-US,en;q=0.9", "Cookie", "theme=dark", "Priority", "u=0, i", "Referer", "https://example.org/",
+	botHeaders    = []string{"Accept", "*/*", "Accept-Encoding", "gzip", "X-Forwarded-For", "203.0.113.7"}
+	chromeHeaders = []string{
+		"Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8", "Accept-Encoding", "gzip", "Accept-Language", "en-US,en;q=0.9",
 		"Sec-Ch-Ua", `"Chromium";v="141"`, "Sec-Ch-Ua-Mobile", "?0", "Sec-Ch-Ua-Platform", `"Windows"`, "Sec-Fetch-Dest", "document",
-		"Sec-Fetch-Mode", "navigate", "Sec-Fetch-Site", "cross-site", "Upgrade-Insecure-Requests", "1",
-	}, fewHeaders...)
+		"Sec-Fetch-Mode", "navigate", "Sec-Fetch-Site", "none", "Upgrade-Insecure-Requests", "1", "X-Forwarded-For", "203.0.113.7", "X-Forwarded-Proto", "https",
+	}
 )
 
 // scenario is a kind of request to a site that answers with respond.
 type scenario struct {
 	title, robots string // the body of the robots block
-	agents        []string
+	agent         string
 	headers       []string
 	path          string
 	status        int
+	hasPass       bool
 }
 
 func fromFile(name, text string) string { return "from file " + write(name, text) + "\n" + smallPolicy }
 
-func scenarios() []scenario {
-	small := fromFile("small.txt", smallFile)
-	one := func(ua string) []string { return []string{ua} }
-	var distinct []string
-	for i, ua := range strings.Split(strings.Repeat(corpus("user-agents/browsers-common.txt"), 20), "\n") {
-		if ua != "" {
-			distinct = append(distinct, strings.Replace(ua, "Safari/", fmt.Sprintf("Safari/%d.", i), 1))
-		}
-	}
-	const features = verify + pace + trap
-	return []scenario{
-		{"a browser", small, one(chrome), fewHeaders, page, 200},
-		{"browsers, all distinct", small, distinct, fewHeaders, page, 200},
-		{"an allowed crawler", small, one(bing), fewHeaders, page, 200},
-		{"the same, all features on", smallPolicy + features, one(bing), fewHeaders, page, 200},
-		{"a refusal", small, one(gpt), fewHeaders, page, 403},
-		{"`/robots.txt`", small, one(google), fewHeaders, "/robots.txt", 200},
-	}
+var scenarios = []scenario{
+	{"a browser", smallPolicy, chrome, chromeHeaders, page, 200, false},
+	{"a browser, all features on", allFeatures, chrome, chromeHeaders, page, 200, false},
+	{"the same, with a pass on a checked page", allFeatures, chrome, chromeHeaders, "/search", 200, true},
+	{"a crawler", smallPolicy, bing, botHeaders, page, 200, false},
+	{"a crawler, all features on", allFeatures, bing, botHeaders, page, 200, false},
+	{"a refusal, all features on", allFeatures, gpt, botHeaders, page, 403, false},
+	{"a challenge", allFeatures, chrome, chromeHeaders, "/search", 403, false},
+	{"`/robots.txt`", smallPolicy, google, botHeaders, "/robots.txt", 200, false},
 }
 
-func (s scenario) directive() string { return "robots {\n" + s.robots + "}\n" }
+// smallSite has a robots.txt of its own.
+const smallSite = "respond /robots.txt `" + smallFile + "`\nrespond ok"
 
-// app is the rest of the site.
-func (s scenario) app() string {
-	if strings.Contains(s.robots, "from file") {
-		return "respond ok"
-	}
-	return "respond /robots.txt `" + smallFile + "`\nrespond ok"
+// withPass presses the button, and returns the scenario with the cookie that it earns.
+func (s scenario) withPass(p process) scenario {
+	r := must(http.NewRequest(http.MethodPost, "http://"+p.addr+s.path+"?robots-pass=button", nil))
+	r.Header.Set("User-Agent", s.agent)
+	resp := must(http.DefaultTransport.RoundTrip(r))
+	check(resp.Body.Close())
+	s.headers = append(slices.Clone(s.headers), "Cookie", "theme=dark; robots-pass="+resp.Cookies()[0].Value)
+	return s
 }

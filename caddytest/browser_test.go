@@ -97,7 +97,12 @@ func (b tab) look(name string) {
 				emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: scheme}}})
 			must(b.t, err)
 			b.do(chromedp.Sleep(200 * time.Millisecond))
-			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			// A picture of more than the window is cut off in a right-to-left page.
+			screenshot := chromedp.FullScreenshot(100)
+			if b.eval("document.dir") == "rtl" {
+				screenshot = chromedp.CaptureScreenshot()
+			}
+			picture, err := chromedp.Run(b.ctx, screenshot)
 			must(b.t, err)
 			must(b.t, os.WriteFile(filepath.Join(dir, fmt.Sprintf("%s-%d-%s.png", name, width, scheme)), picture, 0o644))
 		}

@@ -69,8 +69,8 @@ func TestATextBrowserGetsIn(t *testing.T) {
 	t.Parallel()
 	l := startLab(t, start, "")
 	contains(t, l.output(t, "lynx", "-dump", "http://"+l.addr+"/costly/page"), "Costly")
-	// One that says it is Firefox has to press the button.
-	l.write("keys", "key Down Arrow\nkey ^J\nkey Q\n")
+	// One that says it is Firefox has to follow a link.
+	l.write("keys", "key ^J\nkey Q\n")
 	l.output(t, "lynx", "-term=vt100", "-accept_all_cookies", "-useragent=Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0 Lynx",
 		"-cmd_script=keys", "http://"+l.addr+"/costly/other")
 	l.sees("/costly/other")

@@ -122,7 +122,10 @@ func (g *Gate) Answer(r Request, d *enforce.Decision) (fields []Field, body stri
 		pass := g.keys.sign(d.Pass, host, now.Add(passLifetime+time.Hour).Truncate(time.Hour))
 		return []Field{{"Location", back}, setCookie(passCookie, pass, passLifetime, r.Secure)}, ""
 	}
-	fields = append(make([]Field, 0, 4), Field{"Content-Type", "text/html; charset=utf-8"}, Field{"Content-Security-Policy", g.pages.policy})
+	fields = append(make([]Field, 0, 5),
+		Field{"Content-Type", "text/html; charset=utf-8"}, Field{"Content-Security-Policy", g.pages.policy},
+		Field{"Pragma", "no-cache"}, // Lynx does not know no-store, and would show this page again in place of the real one
+	)
 	isUnseen := d.Action.Kind == enforce.Check
 	if isUnseen {
 		fields = append(fields, Field{"Refresh", "0; url=" + withReply(back, followedValue)}, setCookie(probeCookie, "1", ticketLifetime, r.Secure))
