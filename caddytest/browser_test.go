@@ -60,9 +60,15 @@ func (b tab) eval(expression string) string {
 // shows waits until the element has each text.
 func (b tab) shows(selector string, texts ...string) {
 	b.t.Helper()
+	failedBefore := b.t.Failed()
+	defer func() {
+		if b.t.Failed() && !failedBefore {
+			b.t.Logf("%s shows: %.2000s", b.eval("location"), b.eval("document.body?.innerText"))
+		}
+	}()
 	for _, text := range texts {
 		eventually(b.t, fmt.Sprintf("%s shows %q", selector, text), func() bool {
-			return strings.Contains(b.eval(fmt.Sprintf("document.querySelector(%q)?.textContent", selector)), text)
+			return strings.Contains(b.eval(fmt.Sprintf("document.querySelector(%q)?.textContent.replaceAll(/\\s/g, ' ')", selector)), text)
 		})
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -21,6 +22,7 @@ import (
 	_ "github.com/caddyserver/caddy/v2/modules/standard"
 
 	_ "github.com/caddyrobots/caddy-robots"
+	"github.com/caddyrobots/caddy-robots/internal/testenv"
 )
 
 // TestMain lets the test binary stand in for Caddy, so that Caddy runs with the
@@ -208,7 +210,7 @@ func must(t *testing.T, err error) {
 // there to end a failing test, not to time a passing one.
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(15 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("it never came true that %s", what)
 		}
@@ -237,4 +239,30 @@ func awaitPort(t *testing.T, addr string) {
 func halt(cmd *exec.Cmd) {
 	_ = cmd.Process.Kill()
 	_ = cmd.Wait()
+}
+
+// succeeds runs a program in the server's folder.
+func (s *server) succeeds(program string, args ...string) {
+	s.t.Helper()
+	cmd := exec.Command(testenv.Program(s.t, program), args...)
+	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "HOME="+s.dir, "no_proxy=127.0.0.1", "GIT_TERMINAL_PROMPT=0")
+	if out, err := cmd.CombinedOutput(); err != nil {
+		s.t.Fatalf("%s %s: %v\n%s", program, args, err, out)
+	}
+}
+
+// output runs a client in the server's folder, and returns what it has printed on standard output.
+func (s *server) output(t *testing.T, program string, args ...string) string {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), testenv.Program(t, program), args...)
+	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "no_proxy=*", "NO_PROXY=*", "NODE_EXTRA_CA_CERTS="+rootCertificate, "HOME="+s.dir)
+	var errs strings.Builder
+	cmd.Stderr = &errs
+	out, err := cmd.Output()
+	if missing := regexp.MustCompile(`No module named \S+|Cannot find package \S+`).FindString(errs.String()); missing != "" {
+		testenv.Missing(t, "%s: %s", program, missing)
+	} else if err != nil && len(out) == 0 {
+		t.Fatalf("%s: %v\n%s", program, err, &errs)
+	}
+	return string(out)
 }

@@ -218,3 +218,28 @@ func TestTheChallengeShowsEverywhere(t *testing.T) {
 		invocation{"check -c Caddyfile -a Firefox /costly /open", "", 1, []string{"challenged /costly human", "allowed /open"}},
 	)
 }
+
+func TestNoArrangementSendsAPersonRoundInCircles(t *testing.T) {
+	t.Parallel()
+	back, apart := start(t, site{config: checked("")}), start(t, site{config: checked("")})
+	for name, servers := range map[string][]*server{
+		"nodes with keys of their own": {back, apart},
+		"one Caddy before another":     {start(t, site{config: "robots {\ntrap /maze/\n}\nreverse_proxy " + back.addr})},
+		"both checking":                {start(t, site{config: "robots {\nchallenge /\n}\nreverse_proxy " + back.addr})},
+		"a dry run around a handler":   {start(t, site{config: "robots {\ntrap /maze/\naction tag\n}\nhandle {\n" + checked("") + "\n}"})},
+	} {
+		for _, keepsCookies := range []bool{true, false} {
+			v := newVisitor(t, servers...)
+			if !keepsCookies {
+				v.client.Jar = nil
+			}
+			if got := v.open("/costly"); got.status != http.StatusOK || v.presses > 1 {
+				t.Errorf("%s: status %d after %d presses", name, got.status, v.presses)
+			}
+		}
+	}
+	back.expect(
+		request{ua: chrome, method: "POST", path: "/costly?robots-pass=expired"}, request{ua: chrome, path: "/robots.txt?robots-pass=x"},
+		request{ua: chrome, path: "/costly", send: headers{"Robots-Checked": "button"}, status: 403},
+	)
+}

@@ -29,6 +29,9 @@ const (
 	proxyToApp  = "\nreverse_proxy {$APP}"
 )
 
+// dropped is the status of a request whose connection is closed without an answer.
+const dropped = -1
+
 type headers = map[string]string
 
 func from(addr string) headers { return headers{"X-Forwarded-For": addr} }
@@ -80,7 +83,9 @@ func (s *server) send(r request) response {
 			return nil, err
 		}
 		resp, err := http.ReadResponse(bufio.NewReader(conn), &http.Request{Method: r.method})
-		if err != nil {
+		if err != nil && r.status == dropped {
+			return &http.Response{StatusCode: dropped, Body: conn}, nil
+		} else if err != nil {
 			return nil, errors.Join(err, conn.Close())
 		}
 		resp.Body = struct {

@@ -26,11 +26,14 @@ func TestAMistakeNamesItsLineAndCause(t *testing.T) {
 		"trap /": "whole site", "trap /*$": "whole site", "from files a": `"file"`, "from file": "needs a path", "robots_tag /a noindex for ai": "purpose",
 		"bot Okapi seo": "global options", "deny ai-crawlers": "ai-training", "deny all": "write *", "deny 192.0.2.7": "only exempt",
 		"deny Screaming Frog SEO Spider": "quotes", "trap /m": "/manifest.json", "from file https://a.example/robots.txt": "not a URL",
+		"preset mediawki": `"mediawiki"`, "preset gitea git": "such as /wiki", "action abrot for ai": `"abort"`, "action abort scanner": `"for"`,
+		"action redirect for ai": "one URL", "action redirect licence": "starts with /", "action tag for": "name or a purpose", "action abort for ai-trainig": `"ai-training"`,
+		"challenge admin":                     "start with /",
 		"content_signal search=yes search=no": "both yes and no",
 	} {
 		contains(t, adapt(":80 {\nrobots {\nallow /fine\n"+line+"\nallow /too\n}\n}"), cause, "Caddyfile:4")
 	}
-	for _, lines := range []string{"from none\nfrom site", "action tag\naction block", "verify block\nverify", "crawl_delay 1\ncrawl_delay 2"} {
+	for _, lines := range []string{"from none\nfrom site", "action tag\naction block", "action tag for ai\naction abort for seo AI", "verify block\nverify", "crawl_delay 1\ncrawl_delay 2"} {
 		contains(t, adapt(":80 {\nrobots {\n"+lines+"\n}\n}"), "first is at Caddyfile:3", "Caddyfile:4")
 	}
 	contains(t, adapt(":80 {\nrobots {\ncrawl_delay 1\ngroup Okapi {\ncrawl_delay 2\ncrawl_delay 3\n}\n}\n}"), "first is at Caddyfile:5")

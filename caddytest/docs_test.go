@@ -27,7 +27,7 @@ func TestEveryConfigInTheDocsLoads(t *testing.T) {
 	t.Parallel()
 	pages, err := filepath.Glob("../docs/*.md")
 	must(t, err)
-	s := prepare(t, site{files: map[string]string{"robots.txt": closesA}, env: []string{"REDIS_PASSWORD=s3cret"}})
+	s := prepare(t, site{files: map[string]string{"robots.txt": closesA, "challenge.html": "{{.Form}}"}, env: []string{"REDIS_PASSWORD=s3cret"}})
 	validate := func(page, name, config string) {
 		s.write(name, config)
 		if _, stderr, status := s.cli("", "validate", "--config", name); status != 0 {
@@ -47,9 +47,10 @@ func TestEveryConfigInTheDocsLoads(t *testing.T) {
 
 func TestTheDemoDoesWhatTheReadmeSays(t *testing.T) {
 	t.Parallel()
-	start(t, site{caddyfile: strings.Replace(readDoc(t, "Caddyfile.example"), "localhost:8080", ":{$PORT}", 1)}).expect(
+	start(t, site{caddyfile: strings.Replace(readDoc(t, "Caddyfile.example"), "localhost:8080 {", ":{$PORT} {", 1)}).expect(
 		request{ua: "curl/8", path: "/robots.txt", has: []string{"Disallow: /cart\n", "Disallow: /admin/\n", "User-agent: GPTBot\n"}},
 		request{ua: "GPTBot/1.2", path: "/", status: 403},
+		request{ua: "Mozilla/5.0 Chrome/141", path: "/search", status: 403, has: []string{"<button"}},
 		request{ua: "Googlebot/2.1", path: "/", has: []string{"Googlebot"}},
 		request{ua: "curl/8", method: "HEAD", path: "/drafts/a", tag: []string{"noindex"}},
 	)
@@ -73,7 +74,8 @@ func TestRecipes(t *testing.T) {
 			$uri = $_SERVER["REQUEST_URI"];
 			echo $uri == "/robots.txt" ? "User-agent: *\nDisallow: /wp-admin/\nAllow: /wp-admin/admin-ajax.php\n" : "page $uri";`,
 		}).expect(
-			request{ua: google, path: "/?s=a", send: main, has: []string{"page /?s=a"}, tag: []string{"noindex"}},
+			request{ua: google, path: "/?p=1", send: main, has: []string{"page /?p=1"}},
+			request{ua: google, path: "/?s=a", send: main, status: 403},
 			request{ua: google, path: "/wp-admin/", send: main, status: 403},
 			request{ua: gpt, path: "/", send: main, status: 403},
 			request{path: "/robots.txt", send: main, has: []string{"Allow: /wp-admin/admin-ajax.php", "GPTBot"}},
@@ -85,6 +87,19 @@ func TestRecipes(t *testing.T) {
 			request{ua: google, path: "/account/a", send: main, status: 403},
 			request{ua: google, path: "/api/public/a", send: main},
 		)
+	})
+	t.Run("a forge", func(t *testing.T) {
+		git := headers{"Host": "git.example.com"}
+		recipe(t, "A forge", "", nil).expect(
+			request{ua: "curl/8", path: "/a/b/archive/v1.zip", send: git}, request{ua: "curl/8", path: "/api/v1/repos/a/b/commits?limit=1", send: git},
+			request{ua: "curl/8", path: "/a/b/commits/branch/main", send: git, status: 403},
+		)
+	})
+	t.Run("PDFs", func(t *testing.T) {
+		s := recipe(t, "Keep PDFs out of search", "", nil)
+		for path, tag := range map[string][]string{"/Report.PDF": {"noindex"}, "/a.pdf?x=1": {"noindex"}, "/a.pdf": {"noindex"}, "/a.pdf.html": {}} {
+			s.expect(request{ua: google, path: path, send: main, tag: tag})
+		}
 	})
 	t.Run("staging", func(t *testing.T) {
 		staging := headers{"Host": "staging.example.com"}

@@ -7,31 +7,11 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
-
-	"github.com/caddyrobots/caddy-robots/internal/testenv"
 )
-
-// output runs a client in the server's folder, and returns what it has printed on standard output.
-func (s *server) output(t *testing.T, program string, args ...string) string {
-	t.Helper()
-	cmd := exec.CommandContext(t.Context(), testenv.Program(t, program), args...)
-	cmd.Dir, cmd.Env = s.dir, append(os.Environ(), "no_proxy=*", "NO_PROXY=*", "NODE_EXTRA_CA_CERTS="+rootCertificate, "HOME="+s.dir)
-	var errs strings.Builder
-	cmd.Stderr = &errs
-	out, err := cmd.Output()
-	if missing := regexp.MustCompile(`No module named \S+|Cannot find package \S+`).FindString(errs.String()); missing != "" {
-		testenv.Missing(t, "%s: %s", program, missing)
-	} else if err != nil && len(out) == 0 {
-		t.Fatalf("%s: %v\n%s", program, err, &errs)
-	}
-	return string(out)
-}
 
 func TestNoScrapingLibraryReachesTheApp(t *testing.T) {
 	t.Parallel()

@@ -110,6 +110,11 @@ func TestASiteThatNeedsItsPortIsEnforced(t *testing.T) {
 	)
 }
 
+func TestARedirectToTheMainPageDoesNotHideTheRules(t *testing.T) {
+	t.Parallel()
+	start(t, site{config: "robots {\ndisallow /a\n}\nredir /robots.txt /main 301\nrespond <html>"}).expect(request{ua: google, path: "/robots.txt", has: []string{closesA}})
+}
+
 func TestADeniedRequestStartsNoFetch(t *testing.T) {
 	t.Parallel()
 	var fetches atomic.Int32
@@ -120,4 +125,20 @@ func TestADeniedRequestStartsNoFetch(t *testing.T) {
 	if fetches.Load() != 0 {
 		t.Errorf("%d fetches", fetches.Load())
 	}
+}
+
+func TestAnOddSpellingOfRobotsTxtOpensNothing(t *testing.T) {
+	t.Parallel()
+	start(t, site{config: "robots\n@odd query x=1\nrespond @odd 404\nrespond `" + closesA + "`"}).expect(
+		request{ua: gpt, path: "/robots.txt?x=1"}, request{ua: gpt, path: "/a", status: 403},
+	)
+}
+
+func TestAHoleInATrapOutlivesAReload(t *testing.T) {
+	t.Parallel()
+	s := start(t, site{global: behindProxy, config: "robots {\ntrap /maze/\n}\nrespond `User-agent: *\nAllow: /maze/ok`"})
+	hole := request{ua: chrome, path: "/maze/ok", send: from("198.51.100.7")}
+	s.expect(request{path: "/robots.txt"}, hole)
+	s.reload()
+	s.expect(hole, fallsIn("198.51.100.7"), request{ua: chrome, path: "/maze/ok", send: hole.send, status: 403, has: []string{"<form"}})
 }

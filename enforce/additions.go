@@ -10,10 +10,10 @@ import (
 )
 
 // additions returns what the configuration writes into the starting file.
-func (s *compiled) additions(catalogue *bots.Catalogue) robots.Additions {
+func (s *compiled) additions(start string, catalogue *bots.Catalogue) robots.Additions {
 	c := &s.config
 	add := robots.Additions{
-		Rules:          rulesOf(c.Allow, slices.Concat(c.Disallow, s.trapPatterns())),
+		Rules:          s.withPresets(rulesOf(c.Allow, slices.Concat(c.Disallow, s.trapPatterns())), start),
 		CrawlDelay:     time.Duration(c.CrawlDelay),
 		Sitemaps:       absolute(c.Sitemaps),
 		Licenses:       absolute(c.Licenses),
@@ -83,7 +83,7 @@ func withoutNarrower(words, denied []string) (kept []string) {
 			continue
 		}
 		for _, purpose := range purposes {
-			if !slices.ContainsFunc(denied, func(d string) bool { return strings.EqualFold(d, purpose) }) {
+			if !hasWord(denied, purpose) {
 				kept = append(kept, purpose)
 			}
 		}

@@ -7,19 +7,26 @@ import (
 )
 
 // Add makes one configuration of c and a later one. Lists add up, a later single
-// value wins, and a later group makes an exception to an earlier denial of its name.
+// value wins, and of a group and a denial for the same word, the later stands.
 func (c *Config) Add(later Config) {
 	for _, g := range later.Groups {
 		if !g.opensPart() {
-			c.Deny = slices.DeleteFunc(c.Deny, func(denied string) bool {
-				return slices.ContainsFunc(g.Who, func(who string) bool { return strings.EqualFold(who, denied) })
-			})
+			c.Deny = slices.DeleteFunc(c.Deny, func(denied string) bool { return hasWord(g.Who, denied) })
 		}
 	}
+	for i := range c.Groups {
+		c.Groups[i].Who = slices.DeleteFunc(c.Groups[i].Who, func(who string) bool { return hasWord(later.Deny, who) })
+	}
+	c.Groups = slices.DeleteFunc(c.Groups, func(g Group) bool { return len(g.Who) == 0 })
 	c.ContentSignals = slices.DeleteFunc(c.ContentSignals, func(earlier string) bool {
 		subject, _ := cutSignal(earlier)
 		return slices.ContainsFunc(later.ContentSignals, func(signal string) bool { return strings.HasPrefix(signal, subject+"=") })
 	})
+	// A dry run refuses nothing, whatever an import has said of some bots.
+	if later.Action.Tag {
+		c.Actions = nil
+	}
+	c.Presets, c.Actions = append(c.Presets, later.Presets...), append(c.Actions, later.Actions...)
 	c.Allow, c.Disallow = append(c.Allow, later.Allow...), append(c.Disallow, later.Disallow...)
 	c.Deny, c.Groups = append(c.Deny, later.Deny...), append(c.Groups, later.Groups...)
 	c.Sitemaps, c.Licenses = append(c.Sitemaps, later.Sitemaps...), append(c.Licenses, later.Licenses...)
@@ -33,4 +40,8 @@ func (c *Config) Add(later Config) {
 
 	c.CrawlDelay, c.Verify = cmp.Or(later.CrawlDelay, c.CrawlDelay), cmp.Or(later.Verify, c.Verify)
 	c.Action, c.NoindexLines = cmp.Or(later.Action, c.Action), later.NoindexLines || c.NoindexLines
+}
+
+func hasWord(words []string, word string) bool {
+	return slices.ContainsFunc(words, func(w string) bool { return strings.EqualFold(w, word) })
 }

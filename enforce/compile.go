@@ -16,15 +16,19 @@ import (
 // compiled is the part of a policy that depends on neither the starting file nor
 // the catalogue. The policies of one configuration share it.
 type compiled struct {
-	config       Config
-	bind         bots.Purposes
-	exempt       exemptions
-	trapPaths    robots.Patterns
-	checkedPaths robots.Patterns
-	budget       pace.Limits // of the challenge
-	configTags   robots.Tags
-	rates        []rateLimits // the most specific first
-	names        []string     // those that the configuration spells out
+	config        Config
+	bind          bots.Purposes
+	exempt        exemptions
+	trapPaths     robots.Patterns
+	checkedPaths  robots.Patterns
+	budget        pace.Limits // of the challenge
+	configTags    robots.Tags
+	presetRules   []robots.Rule
+	ownAllows     robots.Patterns
+	defaultAction actionFor
+	actions       []actionFor  // the most specific first
+	rates         []rateLimits // the most specific first
+	names         []string     // those that the configuration spells out
 }
 
 type rateLimits struct {
@@ -52,10 +56,14 @@ func (c *Config) Validate() error {
 func compile(c Config) (*compiled, error) {
 	exempt, err := parseExemptions(c.Exempt)
 	s := &compiled{config: c, exempt: exempt}
-	if err := cmp.Or(c.checkWritten(), err, each(c.Bind, s.addBind), each(c.Rates, s.addRate), s.compileChallenge()); err != nil {
+	if err := cmp.Or(c.checkWritten(), err, each(c.Bind, s.addBind), each(c.Rates, s.addRate), s.compileChallenge(),
+		each(c.Presets, s.addPreset), each(c.Actions, s.addAction)); err != nil {
 		return nil, err
 	}
 	slices.SortStableFunc(s.rates, func(a, b rateLimits) int { return breadth(a.who) - breadth(b.who) })
+	slices.SortStableFunc(s.actions, func(a, b actionFor) int { return breadth(a.who) - breadth(b.who) })
+	s.defaultAction = newActionFor(bots.Who{}, c.Action)
+	s.ownAllows = robots.NewPatterns(c.Allow...)
 	s.names = c.spelledNames()
 	s.configTags = robots.NewTags(c.Tags)
 	s.trapPaths = robots.NewPatterns(s.trapPatterns()...)
@@ -66,6 +74,9 @@ func (c *Config) spelledNames() []string {
 	words := slices.Concat(c.Deny, c.Exempt)
 	for _, g := range c.Groups {
 		words = append(words, g.Who...)
+	}
+	for _, a := range c.Actions {
+		words = append(words, a.For...)
 	}
 	for _, r := range c.Rates {
 		words = append(words, r.Who)

@@ -14,6 +14,8 @@ type Config struct {
 	// Rules for every crawler. They are written into "*" and every named group.
 	Rules
 
+	// Applications whose endless and costly URLs are disallowed. Allow overrides them.
+	Presets []Preset `json:"presets,omitempty"`
 	// Who gets "Disallow: /" in place of what the starting file gave them.
 	Deny []string `json:"deny,omitempty"`
 	// Plain robots.txt groups. For its names, each replaces the starting file's.
@@ -32,6 +34,8 @@ type Config struct {
 
 	// What a disallowed request gets. Default: status 403.
 	Action ActionRule `json:"action,omitzero"`
+	// What some bots get in place of that. The most specific applies.
+	Actions []ActionForBots `json:"actions,omitempty"`
 	// Purposes to hold to "*", beside crawlers.
 	Bind []string `json:"bind,omitempty"`
 	// Addresses, CIDR ranges, "private_ranges", names, purposes and path patterns that are never refused.
@@ -73,6 +77,16 @@ type ActionRule struct {
 	Status int `json:"status,omitempty"`
 	// Default: a short text that names the rule.
 	Body string `json:"body,omitempty"`
+	// Close the connection without an answer.
+	Abort bool `json:"abort,omitempty"`
+	// A URL or path to send the client to. On this site, it is open to those who are sent there.
+	Redirect string `json:"redirect,omitempty"`
+}
+
+// ActionForBots says how the requests of some bots are refused.
+type ActionForBots struct {
+	For []string `json:"for"`
+	ActionRule
 }
 
 // Rate allows each bot that it selects Count requests in each period.

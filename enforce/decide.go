@@ -26,7 +26,7 @@ func IsAlwaysOpen(t robots.Target) bool {
 func (p *Policy) Decide(r *Request, state *State) Decision {
 	d := Decision{Client: r.Client, Identity: r.Identity, Doubt: r.Browser.Doubt, Pass: r.Pass, Tags: p.tags.Match(r.Target), published: p}
 	p.findVerdict(r, state, &d)
-	d.Action = p.actionFor(r, &d)
+	d.Action = p.action(r, &d)
 	if r.Outer != nil {
 		d.include(r.Outer)
 	}
@@ -38,7 +38,7 @@ func (p *Policy) findVerdict(r *Request, state *State, d *Decision) {
 		answerReply(r, d)
 		return
 	}
-	if IsAlwaysOpen(r.Target) || p.open.has(r) {
+	if IsAlwaysOpen(r.Target) || p.open.has(r) || p.ruleFor(r.Client).target.has(r) {
 		return
 	}
 	if p.exempt.paths.Find(r.Target) >= 0 {

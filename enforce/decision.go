@@ -24,6 +24,8 @@ type Request struct {
 	Browser browser.Evidence
 	Pass    Pass
 	Reply   Reply
+	// Provisional is set while the site's own file is not yet in the policy. No one is banned by such a policy.
+	Provisional bool
 	// Site names the site whatever its host, for the challenge's budget.
 	Site string
 	// Time is needed only with a State.
@@ -116,6 +118,7 @@ type Decision struct {
 	// NewBan is the ban that this request brought about, if any.
 	NewBan *pace.Ban
 
+	inTrap bool // the request is for a trap's own path
 	// published is the policy whose file the site serves: that of the outermost handler.
 	published *Policy
 }

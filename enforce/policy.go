@@ -29,13 +29,13 @@ type Policy struct {
 
 // With returns the policy that the same configuration makes of another starting file and catalogue.
 func (s *compiled) With(start string, catalogue *bots.Catalogue) *Policy {
-	add := s.additions(catalogue)
+	add := s.additions(start, catalogue)
 	return s.policy(start, robots.Merge(start, add), add.Groups, catalogue)
 }
 
 // Draft returns the policy that would hold if text were the served file.
 func (p *Policy) Draft(text string) *Policy {
-	return p.policy(text, text, p.additions(p.catalogue).Groups, p.catalogue)
+	return p.policy(text, text, p.additions("", p.catalogue).Groups, p.catalogue)
 }
 
 func (s *compiled) policy(start, served string, own []robots.NewGroup, catalogue *bots.Catalogue) *Policy {

@@ -18,34 +18,27 @@ const defaultBan = 24 * time.Hour
 
 // trap refuses a banned client and a trap's path, and reports whether it did.
 func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
-	bannable := state != nil && !exempt && !isSparedBans(r)
-	// A person may share the address. The button lets them in, and their pages keep their parts.
+	if len(p.config.Traps) == 0 {
+		return false
+	}
+	index := p.findTrap(r, d)
+	// A person may share a banned address. The button lets them in, and their pages keep their parts.
 	isLetIn := IsBrowser(r.Client) && (r.Pass == ButtonPass || r.Browser.Load == browser.Part)
-	for i := 0; bannable && !isLetIn && i < len(p.config.Traps); i++ {
-		key := p.banKey(r, i)
-		if until := state.Bans.Until(key); r.Time.Before(until) {
+	bannable := state != nil && !exempt && !isLetIn && !isSparedBans(r)
+	for i := 0; bannable && i < len(p.config.Traps); i++ {
+		if key := p.banKey(r, i); r.Time.Before(state.Bans.Until(key)) {
 			d.Verdict, d.Reason = Banned, Reason{ByTrap, key.Trap}
 			return true
 		}
 	}
-	index := p.trapPaths.Find(r.Target)
-	if index < 0 || r.Client.Purpose.Crawls() && r.isAllowedElsewhere() {
+	if !d.inTrap {
 		return false
-	}
-	// A longer Allow makes a hole in a trap, as the served file tells everyone.
-	g := cmp.Or(d.Group, p.file.Group())
-	if g.Affords(r.Target) {
-		result := g.Judge(r.Target)
-		if result.Allowed {
-			return false
-		}
-		d.Line = result.Rule.Line
 	}
 	trap := p.config.Traps[index]
 	d.Verdict, d.Reason = Disallowed, Reason{ByTrap, trap.Pattern}
 	// An ai-user fetches what its user has named, who may not know of the trap.
 	isSent := r.Client.Purpose == bots.AIUser && r.Identity != identity.Impostor || isLured(r)
-	if bannable && r.Address.IsPublic() && !isSent && !isLetIn {
+	if bannable && r.Address.IsPublic() && !isSent && !r.Provisional {
 		d.Verdict, d.NewBan = Banned, &pace.Ban{
 			BanKey: p.banKey(r, index), Site: text.Clip(hostname.Name(r.Host), 64), UserAgent: text.Clip(r.UserAgent, 120),
 			Since: r.Time, Until: r.Time.Add(cmp.Or(time.Duration(trap.Ban), defaultBan)),
@@ -55,8 +48,23 @@ func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 	return true
 }
 
+// findTrap notes whether the request is for a trap's path, and returns that trap's index.
+func (p *Policy) findTrap(r *Request, d *Decision) int {
+	index := p.trapPaths.Find(r.Target)
+	d.inTrap = index >= 0 && (!r.Client.Purpose.Crawls() || !r.isAllowedElsewhere())
+	// A longer Allow makes a hole in a trap, as the served file tells everyone.
+	if g := cmp.Or(d.Group, p.file.Group()); d.inTrap && g.Affords(r.Target) {
+		result := g.Judge(r.Target)
+		d.inTrap = !result.Allowed
+		if d.inTrap {
+			d.Line = result.Rule.Line
+		}
+	}
+	return index
+}
+
 func (p *Policy) banKey(r *Request, trap int) pace.BanKey {
-	return pace.BanKey{Network: pace.NetworkOf(r.Address.IP), Trap: p.config.Traps[trap].Pattern, LabelOnly: p.config.Action.Tag}
+	return pace.BanKey{Network: pace.NetworkOf(r.Address.IP), Trap: p.config.Traps[trap].Pattern, LabelOnly: p.ruleFor(r.Client).Tag}
 }
 
 // isSparedBans reports whether the client neither earns a ban nor suffers its address's.

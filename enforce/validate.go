@@ -158,16 +158,6 @@ func checkTagRule(r robots.TagRule) error {
 	return cmp.Or(checkPattern(r.Pattern), each(r.Directives, robots.CheckDirective), name)
 }
 
-func (a ActionRule) validate() error {
-	switch {
-	case a.Tag && (a.Status != 0 || a.Body != ""):
-		return errors.New("action tag refuses nothing, so it takes no status or body")
-	case a.Status != 0 && (a.Status < 400 || a.Status > 599):
-		return fmt.Errorf("the status of a refusal must be from 400 to 599, not %d", a.Status)
-	}
-	return nil
-}
-
 func (t Trap) validate() error {
 	if err := checkPattern(t.Pattern); err != nil {
 		return err

@@ -161,11 +161,18 @@ func (a *App) Catalogue() *bots.Catalogue { return a.catalogue.Load() }
 // Stop implements caddy.App. Cleanup does the work, since it also follows a failed load.
 func (*App) Stop() error { return nil }
 
+// lastRequests is how long those that have begun under a configuration may still need its copies.
+const lastRequests = 5 * time.Second
+
 // Cleanup lets go of all that the configuration holds.
 func (a *App) Cleanup() error {
 	if a.lease != nil {
 		a.lease.Close()
 		a.verifierLease.Close()
+		// A configuration whose start has failed may be the last one to have copies.
+		if a.runningFiles.Load() != a.files {
+			time.AfterFunc(lastRequests, a.files.Close)
+		}
 	}
 	return a.release()
 }

@@ -3,24 +3,24 @@ package app
 import (
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/browser"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/internal/challenge"
 )
 
-// examineBrowser adds what speaks for and against a browser to the facts.
+// examineBrowser adds what speaks for and against a browser to the facts. It takes the challenge's cookies out of the request.
 func (v *Visit) examineBrowser(facts *enforce.Request) {
-	r := v.gateRequest()
-	v.site.gate.Read(r, facts)
-	if !enforce.IsBrowser(facts.Client) || v.site.Action.Tag {
-		// No check was put to this client here, so there is nothing for it to answer.
-		facts.Reply = enforce.NoReply
-	}
 	if !enforce.IsBrowser(facts.Client) {
 		return
+	}
+	r := v.gateRequest()
+	if !v.outer.hasGate() {
+		r.IsRelayed = len(r.Header["X-Forwarded-For"]) > 0 && (r.IsFromTrustedProxy() || !(identity.Address{IP: facts.Address.IP}).IsPublic())
+		v.site.gate.Take(r, facts)
 	}
 	examined := browser.Request{UserAgent: facts.UserAgent, Host: r.Host, Header: r.Header, Secure: r.Secure}
 	// Behind a proxy, the handshake is the proxy's.
 	if r.TLS != nil && !facts.Address.Proxy && !v.Request.IsFromTrustedProxy() {
-		examined.Handshake = challenge.HandshakeOf(r.Request)
+		examined.Handshake = challenge.HandshakeOf(v.Request.Request)
 	}
 	facts.Browser, facts.Site = browser.Examine(&examined), v.site.Name()
 	if v.site.Challenge == nil {
@@ -28,8 +28,11 @@ func (v *Visit) examineBrowser(facts *enforce.Request) {
 	}
 }
 
+// hasGate reports whether this visit, which may be nil, or one before it has taken the pass and the reply.
+func (v *Visit) hasGate() bool { return v != nil && (v.site.gate != nil || v.outer.hasGate()) }
+
 func (v *Visit) gateRequest() challenge.Request {
-	return challenge.Request{Request: v.Request.Request, Target: v.Request.Target(), Secure: v.Request.Scheme() == "https"}
+	return challenge.Request{Request: v.Request, Target: v.Request.Target(), Secure: v.Request.Scheme() == "https"}
 }
 
 // Challenge returns the headers and body of the check that the visit's action puts.

@@ -112,7 +112,7 @@ func (a *App) Unpublished() (found []lint.Finding) {
 			reported[site] = true
 			found = append(found, lint.Finding{File: cmp.Or(site.DeclaredAt, "the config"), Problem: robots.Problem{
 				Line:    site.DeclaredLine,
-				Message: "this robots directive never answers /robots.txt, so its rules are not published; where one before it allows a request, they are not enforced either",
+				Message: "this robots directive never answers /robots.txt, so its rules are not published; they refuse crawlers all the same, unless a robots directive that ran before has allowed the request",
 				Fix:     "move it to the top of the site, outside any handle block or matcher",
 			}})
 		}

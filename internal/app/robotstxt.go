@@ -21,7 +21,7 @@ func (v *Visit) ServeRobots(w http.ResponseWriter, facts *enforce.Request, next 
 		return nil
 	}
 	visitor := v.visitor(facts)
-	visitor.Network = facts.Address.Network()
+	visitor.Network, visitor.IsOdd = facts.Address.Network(), facts.Target.String() != enforce.RobotsPath
 	return v.site.files.Serve(w, r, &visitor, origin, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if err := next.ServeHTTP(w, r); isFailure(err) {
 			sitefile.Fail(w, err)

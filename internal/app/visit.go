@@ -69,6 +69,7 @@ func (v *Visit) Identify(facts *enforce.Request) {
 }
 
 // FindPolicy returns the policy for the request's host. A bot may have to wait for the site's own file.
+// It adds to the facts what only that file can say.
 func (v *Visit) FindPolicy(facts *enforce.Request) *enforce.Policy {
 	own := v.site.Own()
 	if v.site.From != FromSite {
@@ -83,7 +84,7 @@ func (v *Visit) FindPolicy(facts *enforce.Request) *enforce.Policy {
 	}
 	visitor := v.visitor(facts)
 	file, served := v.site.files.Get(v.Request.Context(), &visitor, need)
-	facts.Served = served
+	facts.Served, facts.Provisional = served, len(file.Policy.Start()) != len(file.Text)
 	// Where the site redirects /robots.txt to another path, that is the robots.txt too.
 	if file.Kind == sitefile.File && file.Location == facts.Target.String() {
 		facts.Target = robots.ParseTarget(enforce.RobotsPath)

@@ -4,6 +4,7 @@ package caddyfile
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 
@@ -27,7 +28,8 @@ import (
 //	    nofollow <pattern>...
 //	    noindex_lines
 //	    robots_tag <pattern> <directive>... [for <name>]
-//	    action block [<status> [<body>]] | tag
+//	    preset <app> [<prefix>]
+//	    action block [<status> [<body>]] | tag | abort | redirect <url> [for <who>...]
 //	    bind <purpose>...
 //	    exempt <ip, cidr, name or /pattern>...
 //	    verify [block]
@@ -91,11 +93,22 @@ func parseBlock[T any](d *caddyfile.Dispenser, options map[string]option[T], tar
 type singleOptions map[string]string
 
 func (seen singleOptions) note(d *caddyfile.Dispenser) error {
-	name := d.Val()
-	if first := seen[name]; first != "" {
-		return d.Errf("a block has one %s, and the first is at %s", name, first)
+	option := d.Val()
+	if !slices.Contains([]string{"from", "action", "verify", "crawl_delay", "budget", "page"}, option) {
+		return nil
 	}
-	if slices.Contains([]string{"from", "action", "verify", "crawl_delay", "budget", "page"}, name) {
+	// An action is single for each who. The copy looks ahead.
+	names, args := []string{option}, new(*d).RemainingArgs()
+	if at := slices.Index(args, "for"); option == "action" && at >= 0 && at < len(args)-1 {
+		names = nil
+		for _, who := range args[at+1:] {
+			names = append(names, "action for "+strings.ToLower(who))
+		}
+	}
+	for _, name := range names {
+		if first := seen[name]; first != "" {
+			return d.Errf("a block has one %s, and the first is at %s", name, first)
+		}
 		seen[name] = fmt.Sprintf("%s:%d", d.File(), d.Line())
 	}
 	return nil

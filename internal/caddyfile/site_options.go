@@ -2,8 +2,8 @@ package caddyfile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
-	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -57,7 +57,8 @@ var siteOptions = func() map[string]option[app.Directive] {
 		"nofollow":       tagOption("nofollow"),
 		"noindex_lines":  {"", 0, 0, func(site *app.Directive, _ []string) error { site.NoindexLines = true; return nil }},
 		"robots_tag":     {"<pattern> <directive>... [for <name>]", 2, many, parseTag},
-		"action":         {"block [<status> [<body>]] | tag", 1, 3, parseAction},
+		"action":         {"block [<status> [<body>]] | tag | abort | redirect <url>, and then [for <who>...]", 1, many, parseAction},
+		"preset":         {"<app> [<prefix>]", 1, 2, parsePreset},
 		"bind":           listOption("<purpose>...", func(site *app.Directive) *[]string { return &site.Bind }),
 		"exempt":         listOption("<ip, cidr, name or /pattern>...", func(site *app.Directive) *[]string { return &site.Exempt }),
 		"verify":         {"[block]", 0, 1, parseVerify},
@@ -143,20 +144,49 @@ func parseTag(site *app.Directive, args []string) error {
 	return nil
 }
 
-func parseAction(site *app.Directive, args []string) (err error) {
-	if args[0] != "block" && args[0] != "tag" {
-		return spell.Unknown("action", args[0], []string{"block", "tag"})
-	}
-	site.Action = enforce.ActionRule{Tag: args[0] == "tag", Body: optional(args, 2)}
-	if args[0] == "block" {
-		site.Action.Status = http.StatusForbidden // so that it wins over an earlier block's action
-	}
-	if len(args) > 1 {
-		if site.Action.Status, err = strconv.Atoi(args[1]); err != nil || site.Action.Status == 0 {
-			return fmt.Errorf("%q is not an HTTP status", args[1])
-		}
-	}
+func parsePreset(site *app.Directive, args []string) error {
+	site.Presets = append(site.Presets, enforce.Preset{App: args[0], Prefix: optional(args, 1)})
 	return nil
+}
+
+func parseAction(site *app.Directive, args []string) error {
+	var who []string
+	// A last "for" is a block's body.
+	if at := slices.Index(args, "for"); at > 0 && (at < len(args)-1 || at != 2) {
+		args, who = args[:at], args[at+1:]
+	}
+	rule, err := parseActionRule(args[0], args[1:])
+	if who == nil {
+		site.Action = rule
+	} else {
+		site.Actions = append(site.Actions, enforce.ActionForBots{For: who, ActionRule: rule})
+	}
+	return err
+}
+
+func parseActionRule(kind string, args []string) (rule enforce.ActionRule, err error) {
+	switch {
+	case kind == "block" && len(args) <= 2:
+		// The status is written out, so that a plain "action block" wins over an earlier block's action.
+		rule.Body = optional(args, 1)
+		rule.Status, err = strconv.Atoi(cmp.Or(optional(args, 0), "403"))
+		if err != nil || rule.Status == 0 {
+			err = fmt.Errorf("%q is not an HTTP status: write a number, or \"for\" before names", args[0])
+		}
+	case kind == "block":
+		err = errors.New(`action block takes a status and one body: put the body in quotes, and "for" before names`)
+	case kind == "redirect" && len(args) == 1 && args[0] != "":
+		rule.Redirect = args[0]
+	case kind == "redirect":
+		err = errors.New(`action redirect takes one URL or path, and "for" before names`)
+	case kind != "tag" && kind != "abort":
+		err = spell.Unknown("action", kind, []string{"block", "tag", "abort", "redirect"})
+	case len(args) > 0:
+		err = fmt.Errorf(`action %s takes no status or body: write "for" before names`, kind)
+	default:
+		rule.Tag, rule.Abort = kind == "tag", kind == "abort"
+	}
+	return rule, err
 }
 
 func parseVerify(site *app.Directive, args []string) error {

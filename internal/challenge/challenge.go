@@ -22,6 +22,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/internal/hostname"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -29,6 +30,11 @@ const (
 	parameter     = "robots-pass="
 	followedValue = "check"
 	pressedValue  = "button"
+
+	// relayHeader tells what stands behind this Caddy which pass the browser has.
+	relayHeader = "Robots-Checked"
+	// foreignVar marks a request whose only pass was signed with a key that this node lacks.
+	foreignVar = "robots.foreign_pass"
 
 	passLifetime   = 7 * 24 * time.Hour
 	ticketLifetime = 10 * time.Minute
@@ -48,10 +54,12 @@ func NewGate(keys *Keys, template string) (*Gate, error) {
 
 // Request is what a gate needs to know of a request.
 type Request struct {
-	*http.Request
+	request.Request
 	// Target is its path and query as they were sent.
 	Target string
 	Secure bool
+	// IsRelayed is set if it has come through a proxy of the operator's.
+	IsRelayed bool
 }
 
 // CutReply takes a browser's answer off a target. value is "" if there is none.
@@ -66,29 +74,43 @@ func CutReply(target string) (page, value string) {
 	return target, ""
 }
 
-// Read adds a browser's pass and reply to the facts, and takes both out of the request, for the site has no use for them.
-func (g *Gate) Read(r Request, facts *enforce.Request) {
+// Take adds a browser's pass and reply to the facts, and takes both out of the request, for the site has no use for them.
+func (g *Gate) Take(r Request, facts *enforce.Request) {
 	host, now := hostname.Name(r.Host), time.Now()
-	hasProbe := false
-	takeCookies(r.Header, func(name, value string) {
-		hasProbe = hasProbe || name == probeCookie
-		if name == passCookie && facts.Pass != enforce.ButtonPass {
-			facts.Pass = max(facts.Pass, g.keys.open(value, host, now))
-		}
-	})
+	shown := g.takeCookies(r.Header, host, now)
+	facts.Pass = shown.pass
+	if r.IsRelayed {
+		facts.Pass = max(facts.Pass, enforce.ParsePass(r.Header.Get(relayHeader)))
+	}
+	g.takeReply(r, facts, shown)
+	// Another Caddy with this module may stand behind this one, and will not see the cookie.
+	delete(r.Header, relayHeader)
+	if facts.Pass != enforce.NoPass {
+		r.Header[relayHeader] = []string{facts.Pass.String()}
+	} else if shown.foreign {
+		r.Vars[foreignVar] = true
+	}
+}
+
+func (g *Gate) takeReply(r Request, facts *enforce.Request, shown cookies) {
 	page, value := CutReply(r.Target)
 	if value == "" {
 		return
 	}
 	facts.Target = robots.ParseTarget(page)
+	// A ticket holds on a node that lacks its key too, or the button might never lead to the page.
+	ticket, _ := g.keys.open(value, ticketSubject(hostname.Name(r.Host), page), time.Now())
 	switch {
 	case value == pressedValue && r.Method == http.MethodPost:
 		facts.Reply = enforce.Pressed
-	case value == followedValue && hasProbe:
+	case value == followedValue && shown.probe == probeAgain && shown.pass != enforce.NoPass:
+		// The node that asked did not know this pass, and would ask for ever.
+		facts.Reply, facts.Pass = enforce.Unproven, enforce.NoPass
+	case value == followedValue && shown.probe != "":
 		facts.Reply = enforce.Followed
-	case facts.Pass != enforce.ButtonPass && g.keys.open(value, ticketSubject(host, page), now) == enforce.ButtonPass:
-		facts.Pass = enforce.ButtonPass
-		dropReply(r.Request)
+	case !facts.Reads(), enforce.IsAlwaysOpen(facts.Target), ticket == enforce.ButtonPass && shown.pass != enforce.ButtonPass:
+		facts.Pass = max(facts.Pass, ticket)
+		dropReply(r.Request.Request)
 	default:
 		facts.Reply = enforce.Unproven
 	}
@@ -128,7 +150,11 @@ func (g *Gate) Answer(r Request, d *enforce.Decision) (fields []Field, body stri
 	)
 	isUnseen := d.Action.Kind == enforce.Check
 	if isUnseen {
-		fields = append(fields, Field{"Refresh", "0; url=" + withReply(back, followedValue)}, setCookie(probeCookie, "1", ticketLifetime, r.Secure))
+		probe := probeFirst
+		if r.Vars[foreignVar] != nil {
+			probe = probeAgain
+		}
+		fields = append(fields, Field{"Refresh", "0; url=" + withReply(back, followedValue)}, setCookie(probeCookie, probe, ticketLifetime, r.Secure))
 	}
 	return fields, g.pages.render(r.Header.Get("Accept-Language"), isUnseen, withReply(back, pressedValue))
 }

@@ -2,27 +2,39 @@ package challenge
 
 import (
 	"net/http"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/caddyserver/caddy/v2"
+	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
+
 	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/internal/request"
 )
 
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
+func (keys *Keys) proven(token, subject string, now time.Time) enforce.Pass {
+	if pass, foreign := keys.open(token, subject, now); !foreign {
+		return pass
+	}
+	return enforce.NoPass
+}
+
 func TestOnlyASoundTokenIsAPass(t *testing.T) {
 	keys := new(Keys)
 	token := keys.sign(enforce.UnseenPass, "a.example", noon.Add(time.Hour))
-	if keys.open(token, "a.example", noon) != enforce.UnseenPass {
+	if keys.proven(token, "a.example", noon) != enforce.UnseenPass {
 		t.Fatal("its own token is no pass")
 	}
-	if keys.open(token, "b.example", noon)+keys.open(token, "a.example", noon.Add(time.Hour))+new(Keys).open(token, "a.example", noon) != enforce.NoPass {
+	if keys.proven(token, "b.example", noon)+keys.proven(token, "a.example", noon.Add(time.Hour))+new(Keys).proven(token, "a.example", noon) != enforce.NoPass {
 		t.Error("another site's, an expired one or another key's is a pass")
 	}
 	for i := range len(token) {
 		for _, c := range "ABQg_\n" {
-			if forged := token[:i] + string(c) + token[i+1:]; forged != token && keys.open(forged, "a.example", noon) != enforce.NoPass {
+			if forged := token[:i] + string(c) + token[i+1:]; forged != token && keys.proven(forged, "a.example", noon) != enforce.NoPass {
 				t.Errorf("%q is a pass", forged)
 			}
 		}
@@ -45,7 +57,7 @@ func TestNodesComeToShareTheirKeys(t *testing.T) {
 	store = nil // it is flushed
 	exchange(b)
 	exchange(late)
-	if late.open(early, "site", noon) != enforce.ButtonPass || a.open(late.sign(enforce.ButtonPass, "site", noon.Add(time.Hour)), "site", noon) != enforce.ButtonPass {
+	if late.proven(early, "site", noon) != enforce.ButtonPass || a.proven(late.sign(enforce.ButtonPass, "site", noon.Add(time.Hour)), "site", noon) != enforce.ButtonPass {
 		t.Error("a pass is lost")
 	}
 	if _, err := a.Exchange([]byte(`{"version": 2}`), true); err == nil {
@@ -62,14 +74,15 @@ func TestTheStoredFormats(t *testing.T) {
 	}
 }
 
-func FuzzRead(f *testing.F) {
+func FuzzTake(f *testing.F) {
 	gate, _ := NewGate(new(Keys), "")
 	f.Add("a=1; __Host-robots-pass="+new(Keys).sign(enforce.ButtonPass, "a", noon), "//evil.example/?a&robots-pass=button", "fa, en;q=0.5")
 	f.Add("robots-probe=1;robots-pass", "/\\evil.example?robots-pass=\"><b>\r\n", "*")
 	f.Fuzz(func(t *testing.T, cookie, target, accepted string) {
-		r := Request{Request: &http.Request{Host: "a", Header: http.Header{"Cookie": {cookie}, "Accept-Language": {accepted}}}, Target: target}
-		var facts enforce.Request
-		if gate.Read(r, &facts); facts.Pass != enforce.NoPass {
+		sent := &http.Request{Host: "a", URL: new(url.URL), Header: http.Header{"Cookie": {cookie}, "Accept-Language": {accepted}}}
+		r := Request{Request: request.Of(caddyhttp.PrepareRequest(sent, caddy.NewReplacer(), nil, nil)), Target: target}
+		facts := enforce.Request{Method: http.MethodGet}
+		if gate.Take(r, &facts); facts.Pass != enforce.NoPass && !strings.Contains(target, parameter) {
 			t.Fatal("it is a pass")
 		}
 		fields, _ := gate.Answer(r, &enforce.Decision{Action: enforce.Action{Kind: enforce.Return}})

@@ -68,29 +68,26 @@ func (keys *Keys) sign(pass enforce.Pass, subject string, until time.Time) strin
 }
 
 // open returns the pass that a token proves. Anything that is wrong with it makes it no pass.
-func (keys *Keys) open(text, subject string, now time.Time) enforce.Pass {
+// With foreign, its key is unknown, and the pass is only what the token says.
+func (keys *Keys) open(text, subject string, now time.Time) (pass enforce.Pass, foreign bool) {
 	var token [tokenSize]byte
 	if len(text) != tokenEncoding.EncodedLen(tokenSize) {
-		return enforce.NoPass
+		return enforce.NoPass, false
 	}
 	n, err := tokenEncoding.Decode(token[:], []byte(text))
 	pass, until := enforce.Pass(token[1]), int64(binary.BigEndian.Uint32(token[2:]))*60
 	if err != nil || n != tokenSize || token[0] != tokenVersion || pass > enforce.ButtonPass || until <= now.Unix() {
-		return enforce.NoPass
+		return enforce.NoPass, false
 	}
 	for _, k := range keys.all() {
 		if bytes.Equal(k.id[:], token[keyAt:signedSize]) {
 			want := token
 			k.seal(&want, subject)
 			if !hmac.Equal(want[:], token[:]) {
-				return enforce.NoPass
+				return enforce.NoPass, false
 			}
-			return pass
+			return pass, false
 		}
 	}
-	// Another node may have a key that cannot reach this one. To refuse its passes would send people round in circles.
-	if keys.CutOff.Load() {
-		return pass
-	}
-	return enforce.NoPass
+	return pass, true
 }

@@ -60,6 +60,9 @@ func (p printer) Explanations(all []inspect.Explanation) {
 }
 
 func remarks(e inspect.Explanation) (all []string) {
+	if !e.Allowed && e.Action != "serve" && e.Action != "block 403" {
+		all = append(all, "action: "+e.Action)
+	}
 	if page := e.Page; page != nil {
 		all = append(all, map[bool]string{true: "can be indexed", false: "cannot be indexed"}[page.Index],
 			map[bool]string{true: "links followed", false: "links not followed"}[page.Follow])

@@ -39,6 +39,9 @@ func label(v *app.Visit) {
 	if v.IsLogged() && (isBot || d.Verdict != enforce.Allowed || d.Doubt != browser.NoDoubt || d.Pass != enforce.NoPass) {
 		if fields, ok := r.Context().Value(caddyhttp.ExtraLogFieldsCtxKey).(*caddyhttp.ExtraLogFields); ok {
 			fields.Set(zap.Object("robots", logged{d}))
+			if d.Action.Refuses() {
+				fields.Set(zap.Stringer("robots_action", &d.Action))
+			}
 		}
 	}
 }

@@ -17,6 +17,10 @@ func Refuse(w http.ResponseWriter, v *app.Visit) error {
 	}
 	plainText := field{"Content-Type", "text/plain; charset=utf-8"}
 	switch {
+	case v.Action.Kind == enforce.Abort:
+		panic(http.ErrAbortHandler)
+	case v.Action.Kind == enforce.Redirect:
+		return writeUncached(w, v.Action.Status, "", field{"Location", v.Action.Location})
 	case v.Verdict == enforce.Throttled:
 		seconds := strconv.FormatInt(int64((v.RetryAfter+time.Second-1)/time.Second), 10)
 		body := "Too many requests (" + v.Reason.Kind + "). Try again in " + seconds + " s, and see /robots.txt.\n"

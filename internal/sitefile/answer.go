@@ -36,6 +36,8 @@ type Answer struct {
 	Text string
 	// Location is where a Redirect leads. For a File that redirects led to, it is the path and query.
 	Location string
+	// Fallback is set where redirects have led away from /robots.txt, and to no file. It is the first one's Location.
+	Fallback string
 	// Err is the cause of a Failure, or why the answer is Unreadable.
 	Err error
 }

@@ -60,13 +60,20 @@ func (t *Table) fetch(site http.Handler, origin Origin) Answer {
 // change the scheme or port, which a proxy or port mapping in front hides from Caddy.
 func follow(ctx context.Context, site http.Handler, origin Origin, admit func(n int) bool) Answer {
 	u := &url.URL{Scheme: origin.Scheme, Host: origin.Host, Path: enforce.RobotsPath}
+	firstLocation := ""
 	for range maxRedirects + 1 {
 		w := &recorder{header: http.Header{}, admit: admit}
 		a := w.record(site, anonymousRequest(ctx, u))
-		if a.Text != "" && u.Path != enforce.RobotsPath {
+		switch {
+		case a.Kind == Redirect:
+			firstLocation = cmp.Or(firstLocation, a.Location)
+		case u.Path == enforce.RobotsPath:
+			return a
+		case a.Text != "":
 			a.Location = u.RequestURI()
-		}
-		if a.Kind != Redirect {
+			return a
+		default:
+			a.Fallback = firstLocation
 			return a
 		}
 		var err error

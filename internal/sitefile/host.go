@@ -19,9 +19,10 @@ const (
 	overdueAfter = 5 * time.Minute
 	longestWait  = 2 * time.Second
 	// reloadWait lets a quick site's new file take effect with the reload.
-	reloadWait   = 250 * time.Millisecond
-	firstRetry   = time.Second
-	longestRetry = 30 * time.Second
+	reloadWait     = 250 * time.Millisecond
+	quickToCompile = 100 << 10 // bytes of a file that reloadWait is enough for
+	firstRetry     = time.Second
+	longestRetry   = 30 * time.Second
 	// A host is fetched fetchesAtOnce times, and then once a second, whatever its visitors are answered.
 	fetchesAtOnce = 10
 )
@@ -107,7 +108,7 @@ func (h *host) start(site http.Handler) (done <-chan struct{}, patience time.Dur
 		h.fetching, h.started = make(chan struct{}), time.Now()
 		switch {
 		case h.wasSlow: // A site that hangs delays bots once, and not at each retry.
-		case h.isOverdue(c):
+		case h.isOverdue(c), !h.isCompiled(c) && len(c.Text) > quickToCompile:
 			h.patience = h.started.Add(longestWait)
 		default:
 			h.patience = h.started.Add(reloadWait)

@@ -37,7 +37,7 @@ func serveText(w http.ResponseWriter, r *http.Request, text string) {
 func (s *Source) Serve(w http.ResponseWriter, r *http.Request, v *Visitor, address string, rest http.Handler) error {
 	site := &recorder{header: w.Header().Clone(), visitor: w}
 	a := askForWholeFile(site, rest, r)
-	if a.Kind != Failure {
+	if a.Kind != Failure && !v.IsOdd {
 		s.compare(r.Context(), v, a)
 	}
 	switch a.Kind {
@@ -52,6 +52,13 @@ func (s *Source) Serve(w http.ResponseWriter, r *http.Request, v *Visitor, addre
 	case NoFile:
 		Write(w, r, s.compiler.Own().Served(address))
 		return nil
+	case Redirect:
+		// MediaWiki sends every path that it does not know to its main page. Passed on, that would hide the operator's rules.
+		c, _ := s.Get(r.Context(), v, Peek)
+		if own := s.compiler.Own().Served(address); own != "" && a.Location == c.Fallback {
+			Write(w, r, own)
+			return nil
+		}
 	case Failure:
 		if c, _ := s.Get(r.Context(), v, Peek); c.Kind == File && !site.sent && !errors.Is(a.Err, errTurnedAway) {
 			Write(w, r, s.compiler.With(c.Text, v.fileURL()).Served(address))

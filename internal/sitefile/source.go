@@ -43,6 +43,8 @@ type Visitor struct {
 	// Bot is nil unless the client is catalogued.
 	Bot     *bots.Bot
 	Network netip.Prefix
+	// IsOdd is set for a URL such as //robots.txt, whose answer says nothing of the real file.
+	IsOdd bool
 	// Site answers the anonymous fetch.
 	Site http.Handler
 }
@@ -109,7 +111,7 @@ func (s *Source) Get(ctx context.Context, v *Visitor, need Need) (c *Copy, serve
 	}
 	c = h.copy.Load()
 	if own := s.compiler.Own(); c.Policy.Catalogue() != own.Catalogue() && need == Peek {
-		return &Copy{Policy: own}, nil
+		c = &Copy{Answer: c.Answer, Policy: own}
 	}
 	return c, h.servedTo(v.Bot)
 }

@@ -1,6 +1,7 @@
 package sitefile
 
 import (
+	"reflect"
 	"slices"
 	"strings"
 	"sync"
@@ -50,11 +51,11 @@ type Table struct {
 	swept   time.Time
 
 	room *semaphore.Weighted // for fetches
-	// inherited holds the last good copies of the configuration before, without their policies. It does not change.
+	// inherited holds the last good copies of the configuration before.
 	inherited map[serverKey]heritage
 }
 
-// heritage is what a host leaves to the next configuration. It holds no policy.
+// heritage is what a host leaves to the next configuration.
 type heritage struct {
 	Copy
 	others []crawlerAnswer
@@ -65,7 +66,7 @@ func (h *host) heritage() heritage {
 	for i := range others {
 		others[i].policy = nil
 	}
-	return heritage{Copy{Answer: c.Answer, fetched: c.fetched}, others}
+	return heritage{Copy{Answer: c.Answer, Policy: c.Policy, fetched: c.fetched}, others}
 }
 
 // NewTable takes over the files of the running configuration's table, if there is one.
@@ -87,6 +88,7 @@ func NewTable(running *Table) *Table {
 	room := inheritedBudget
 	for at, c := range running.inherited {
 		if _, seen := t.inherited[at]; !seen && room > 0 {
+			c.Policy = nil
 			t.inherited[at], room = c, room-hostBytes-len(c.Text)
 		}
 	}
@@ -98,11 +100,12 @@ func NewTable(running *Table) *Table {
 func (t *Table) host(s *Source, origin Origin, admit func(known bool) bool) *host {
 	t.mu.RLock()
 	h, isFirst := t.hosts[key{s, origin}], !s.hasHost
-	t.mu.RUnlock()
 	if h != nil {
+		t.mu.RUnlock()
 		return h
 	}
 	before, inherited := t.inherited[serverKey{s.server, origin}]
+	t.mu.RUnlock()
 	// What is inherited is there for all to use, and costs no fetch.
 	if !inherited && !admit(isFirst) {
 		return nil
@@ -117,12 +120,22 @@ func (t *Table) host(s *Source, origin Origin, admit func(known bool) bool) *hos
 		key: key{s, Origin{strings.Clone(origin.Scheme), strings.Clone(origin.Host)}}, pinned: !s.hasHost,
 		started: time.Now(), fetches: rate.NewLimiter(1, fetchesAtOnce),
 	}
-	s.hasHost, before.Policy = true, s.compiler.Own()
+	s.hasHost = true
+	if own := s.compiler.Own(); before.Policy == nil || !reflect.DeepEqual(before.Policy.Config(), own.Config()) {
+		before.Policy = own
+	}
 	h.copy.Store(new(before.Copy))
 	h.others.Store(new(before.others))
 	t.hosts[h.key] = h
 	t.account(h, before.Policy)
 	return h
+}
+
+// Close lets go of the copies. Idle connections may keep an old configuration alive for minutes.
+func (t *Table) Close() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.hosts, t.users, t.inherited, t.passing, t.bytes = map[key]*host{}, map[*enforce.Policy]int{}, nil, nil, 0
 }
 
 // charge counts a host's policies against the budget anew.

@@ -21,11 +21,21 @@ func Nearest(word string, known []string) string {
 		if len(word) > len(candidate)+limit || len(candidate) > len(word)+limit {
 			continue
 		}
-		if d := levenshtein.ComputeDistance(word, strings.ToLower(candidate)); d <= limit {
+		if d := distance(word, strings.ToLower(candidate)); d <= limit {
 			nearest, limit = candidate, d-1
 		}
 	}
 	return nearest
+}
+
+// distance counts two letters that have changed places as one edit.
+func distance(a, b string) int {
+	for i := 0; len(a) == len(b) && i+1 < len(a); i++ {
+		if a[i] != b[i] && a[i] == b[i+1] && a[i+1] == b[i] && a[:i] == b[:i] && a[i+2:] == b[i+2:] {
+			return 1
+		}
+	}
+	return levenshtein.ComputeDistance(a, b)
 }
 
 // Index returns where a word stands, in any letter case, among known ones in

@@ -63,6 +63,7 @@ function drawAnswer(result) {
     Client: [el("b", el("bdi", printable(result.bot || "A person"))), " ", badge(result.purpose)],
     Group: result.group ? [el("code", printable(`User-agent: ${result.group}`)), atLine(result.group_line)] : none("None binds it"),
     Rule: result.rule ? [pathNode(result.rule), atLine(result.line)] : none("None matches"),
+    Action: [el("code", printable(result.action))],
     "X-Robots-Tag": result.x_robots_tag.length ? result.x_robots_tag.map((line) => el("div", el("code", line))) : none("None"),
     ...(result.note && { Note: [result.note] }),
   };

@@ -1,0 +1,46 @@
+package enforce
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/caddyrobots/caddy-robots/robots"
+)
+
+func TestPresetsYield(t *testing.T) {
+	wiki, forge := []Preset{{App: "MediaWiki"}}, []Preset{{App: "forgejo", Prefix: "/git/"}}
+	for _, c := range []struct {
+		config          Config
+		start           string
+		refused, passed []string
+	}{
+		{
+			config:  Config{Presets: wiki},
+			refused: []string{"/wiki/Special:Random", "/w/index.php?diff=2&title=A", "/wiki/A?action=history", "/index.php?title=Spezial:Suche", "/wiki/Sp%C3%A9cial:Recherche"},
+			passed:  []string{"/wiki/Holiday_Special:_Part_1", "/index.php?title=A", "/wiki/Special:AllPages", "/shop?transaction=1", "/index.php?title=Category:A&pagefrom=B"},
+		},
+		{config: Config{Presets: wiki}, start: "User-agent: *\nDisallow: /", refused: []string{"/wiki/Special:AllPages"}},
+		{config: Config{Presets: wiki, Rules: Rules{Allow: []string{"/*oldid="}}}, passed: []string{"/index.php?title=A&oldid=1"}, refused: []string{"/index.php?title=A&diff=1"}},
+		{
+			config:  Config{Presets: forge, Rules: Rules{Allow: []string{"/git/a/b/"}, Disallow: []string{"/git/a/b/wiki"}}},
+			passed:  []string{"/git/a/b/commits/branch/main", "/git/a/commits/issues", "/a/b/commits/"},
+			refused: []string{"/git/a/c/commits/branch/main", "/git/a/b/wiki/Home"},
+		},
+	} {
+		p := policyOf(t, c.config, c.start)
+		for i, target := range slices.Concat(c.refused, c.passed) {
+			if p.Decide(get("Googlebot", target), nil).Action.Refuses() != (i < len(c.refused)) {
+				t.Errorf("%s under\n%s", target, p.File())
+			}
+		}
+	}
+}
+
+func TestEveryPresetIsASoundFile(t *testing.T) {
+	for _, app := range presetApps {
+		f := policyOf(t, Config{Presets: []Preset{{App: app}}}, "").File()
+		if problems := robots.Lint(f); len(problems) > 0 || len(f.Group().Rules()) < 5 || !f.Allowed("Googlebot", "/") {
+			t.Errorf("%s: %v in\n%s", app, problems, f)
+		}
+	}
+}
