@@ -57,6 +57,7 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	policy := visit.FindPolicy(&facts)
 	visit.Decide(policy, &facts)
 	respond.Publish(visit)
+	w = visit.Meter(w)
 	defer visit.Count(&facts)
 
 	if len(visit.Tags) > 0 {

@@ -119,7 +119,7 @@ func TestReplayAgreesWithMetrics(t *testing.T) {
 	}
 	eventually(t, "every request is logged", func() bool { return strings.Count(s.read("access.log"), "\n") == sent })
 	metrics := s.callAdmin("GET", "/metrics", "").body
-	contains(t, metrics, `{bot="Googlebot",identity="impostor",purpose="search",verdict="disallowed"}`, `{bot="Okapi",`, `{bot="other",`)
+	contains(t, metrics, `{bot="Googlebot",identity="impostor",purpose="search",site="`+s.addr+`",verdict="disallowed"}`, `{bot="Okapi",`, `{bot="other",`)
 	if strings.Contains(metrics, "ZebraBot") {
 		t.Error("a client's own name is a label")
 	}

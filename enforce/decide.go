@@ -24,7 +24,10 @@ func IsAlwaysOpen(t robots.Target) bool {
 
 // Decide says what a request gets. With a nil state, no one is throttled or banned.
 func (p *Policy) Decide(r *Request, state *State) Decision {
-	d := Decision{Client: r.Client, Identity: r.Identity, Doubt: r.Browser.Doubt, Pass: r.Pass, Tags: p.tags.Match(r.Target), published: p}
+	d := Decision{Client: r.Client, Identity: r.Identity, Pass: r.Pass, Tags: p.tags.Match(r.Target), published: p}
+	if p.config.Challenge != nil {
+		d.Doubt = r.Browser.Doubt
+	}
 	p.findVerdict(r, state, &d)
 	d.Action = p.action(r, &d)
 	if r.Outer != nil {
@@ -107,14 +110,14 @@ func (r *Request) isAllowedElsewhere() bool {
 // Chain is the policies of the handlers that one request passes, the outermost first.
 type Chain []*Policy
 
-// Decide says what the request gets from the first policy that refuses it, or else from the last.
-func (c Chain) Decide(r Request, state *State) Decision {
+// Decide says what the request gets from the first policy that refuses it, or else from the last. It sets r.Outer.
+func (c Chain) Decide(r *Request, state *State) Decision {
 	d := Decision{Client: r.Client, Identity: r.Identity}
 	for i, p := range c {
 		if i > 0 {
 			r.Outer = new(d)
 		}
-		d = p.Decide(&r, state)
+		d = p.Decide(r, state)
 		if d.Action.Refuses() {
 			break
 		}

@@ -126,3 +126,16 @@ func (p *Policy) Served(origin string) string {
 	add("License: ", p.config.Licenses, p.file.Licenses())
 	return text
 }
+
+// StartLines returns a function that gives, for a line of [Policy.File], its line in the starting file, or 0 if it was added.
+func (p *Policy) StartLines() func(served int) int {
+	_, moved := robots.MergeLines(p.start, p.additions(p.start, p.catalogue))
+	return func(served int) int {
+		if at, found := slices.BinarySearch(moved, served); found {
+			return at + 1
+		} else if moved == nil {
+			return served
+		}
+		return 0
+	}
+}

@@ -180,6 +180,11 @@ func lintValue(l line) (Problem, bool) {
 	return Problem{}, false
 }
 
+var (
+	startsWithHost   = regexp.MustCompile(`^(?i)(?:[a-z0-9-]+\.)+[a-z]{2,}(?::\d+)?/`)
+	startsWithScript = regexp.MustCompile(`^(?i)[^/]*\.(?:php|cgi|aspx?|jsp|html?|git)/`)
+)
+
 func lintPattern(l line) (Problem, bool) {
 	switch v := l.value; {
 	case v == "":
@@ -187,6 +192,8 @@ func lintPattern(l line) (Problem, bool) {
 		return problem(fmt.Sprintf("write only the path, %.80q", RequestTarget(v)), "%.80q is a full URL, which matches nothing", v)
 	case v[0] == '"', v[0] == '\'':
 		return problem("remove the quotes", "%.80q starts with a quote, and matches nothing", v)
+	case startsWithHost.MatchString(v) && !startsWithScript.MatchString(v):
+		return problem(fmt.Sprintf("write only the path, %.80q", v[strings.IndexByte(v, '/'):]), "%.80q starts with a host's name, and matches nothing", v)
 	case v[0] != '/' && v[0] != '*':
 		return problem("start it with / or *", "%.80q matches nothing, since every path starts with /", v)
 	case strings.Contains(v, " /"), strings.Contains(v, "\t/"), strings.Contains(v, ",/"):

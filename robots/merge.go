@@ -64,22 +64,29 @@ const (
 // The result grows with the groups plus the rules, and not with their product. If
 // it is longer than [GoogleReads], the new groups come first.
 func Merge(text string, add Additions) string {
+	merged, _ := MergeLines(text, add)
+	return merged
+}
+
+// MergeLines is [Merge], and also says where each line of the text has gone: line n is
+// line moved[n-1] of the result. moved is nil if the text is returned as it is.
+func MergeLines(text string, add Additions) (merged string, moved []int) {
 	c := newCommon(add)
 	if c.isEmpty() && len(add.Groups)+len(add.Sitemaps)+len(add.Licenses) == 0 {
-		return text
+		return text, nil
 	}
-	o, merged := parseOutline(text), ""
+	o := parseOutline(text)
 	for _, layout := range []layout{inPlace, gathered, onTop} {
 		m := newMerger(o, add, c, layout)
 		if layout != onTop && len(text) > GoogleReads || !m.editBlocks() {
 			continue
 		}
-		merged = m.write(text)
+		merged, moved = m.write(text)
 		if len(merged) <= GoogleReads {
 			break
 		}
 	}
-	return merged
+	return merged, moved
 }
 
 // merger is one attempt at a merge.
@@ -106,10 +113,11 @@ func newMerger(o outline, add Additions, c common, layout layout) *merger {
 }
 
 // write returns the edited text, with the new groups and lines.
-func (m *merger) write(text string) string {
+func (m *merger) write(text string) (merged string, moved []int) {
 	first, last := m.newGroups()
 	var out strings.Builder
 	out.Grow(len(text))
+	written, counted := 0, 0 // lines, and the bytes that have been searched for them
 	for l := range lines(text) {
 		// A rule that stands before any group must not join a new one.
 		if l.kind == userAgent && first != nil {
@@ -117,6 +125,8 @@ func (m *merger) write(text string) string {
 			out.WriteByte('\n')
 			first = nil
 		}
+		written, counted = written+strings.Count(out.String()[counted:], "\n"), out.Len()
+		moved = append(moved, written+1)
 		if m.dropped[l.number] {
 			out.WriteString("# overridden: ")
 		}
@@ -125,7 +135,7 @@ func (m *merger) write(text string) string {
 	}
 	m.writeGroups(&out, slices.Concat(first, last))
 	writeParagraph(&out, slices.Concat(newURLs("Sitemap: ", m.add.Sitemaps, m.sitemaps), newURLs("License: ", m.add.Licenses, m.licenses)))
-	return strings.Clone(out.String()) // without the builder's spare room
+	return strings.Clone(out.String()), moved // without the builder's spare room
 }
 
 // newGroups returns those to write before the file's own, and those to write after.

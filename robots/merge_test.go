@@ -100,6 +100,12 @@ func TestMergeChangesOnlyWhatIsAdded(t *testing.T) {
 		if slices.ContainsFunc([]string{"/", "/a/b", "/open"}, func(path string) bool { return after.Group("Denied").Judge(ParseTarget(path)).Allowed }) {
 			t.Fatalf("the denied name may crawl:\n%s", merged)
 		}
+		whole, moved := MergeLines(text, add)
+		for i, line := range slices.Collect(strings.Lines(text)) {
+			if got := strings.Split(whole, "\n")[moved[i]-1]; strings.TrimPrefix(got, "# overridden: ") != strings.TrimSuffix(line, "\n") {
+				t.Fatalf("line %d has not moved to %d:\n%s", i+1, moved[i], whole)
+			}
+		}
 		rest := merged
 		for line := range strings.Lines(text) {
 			var found bool
@@ -113,7 +119,8 @@ func TestMergeChangesOnlyWhatIsAdded(t *testing.T) {
 func mergeAs(layout layout, text string, add Additions) string {
 	m := newMerger(parseOutline(text), add, newCommon(add), layout)
 	m.editBlocks()
-	return m.write(text)
+	merged, _ := m.write(text)
+	return merged
 }
 
 // Leaving a rule out, or writing it elsewhere, gives the answers that copying it into each group would.

@@ -1,16 +1,20 @@
 package pace
 
 import (
+	"maps"
 	"net/netip"
 	"slices"
+	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/maypok86/otter/v2"
 )
 
-// MaxBans is the most bans that are kept. Past it, those that are hit least go.
-const MaxBans = 50_000
+// MaxBans is the most bans that are kept. The first settledBans stay until they end.
+// Any more push each other out, so a flood of new bans cannot end an older one.
+const (
+	MaxBans     = 50_000
+	settledBans = 40_000
+)
 
 // BanKey says who is banned, and where: on the sites that have the same trap.
 type BanKey struct {
@@ -41,50 +45,87 @@ func NetworkOf(addr netip.Addr) netip.Prefix {
 // Bans is a list of bans. Of two records for one key the later stands, so
 // lists that have seen the same records agree, in whatever order they came.
 type Bans struct {
-	records *otter.Cache[BanKey, *Ban]
-	any     atomic.Bool
-	swept   atomic.Int64 // in Unix minutes
-	// OnChange, if set before use, is told of each ban made or lifted here.
+	// OnChange, if set before use, is told of each ban made or lifted here, unless it is part of a flood.
 	OnChange func(Ban)
+
+	version atomic.Uint64
+	mu      sync.RWMutex
+	settled map[BanKey]*Ban
+	passing map[BanKey]*Ban
+	queue   []BanKey // of passing, the oldest first
+	swept   int64    // in Unix minutes
 }
 
 // NewBans returns an empty list.
-func NewBans() *Bans {
-	return &Bans{records: otter.Must(&otter.Options[BanKey, *Ban]{MaximumSize: MaxBans})}
+func NewBans() *Bans { return &Bans{settled: map[BanKey]*Ban{}, passing: map[BanKey]*Ban{}} }
+
+// Version grows with each change.
+func (b *Bans) Version() uint64 { return b.version.Load() }
+
+func (b *Bans) find(key BanKey) *Ban {
+	if ban := b.settled[key]; ban != nil {
+		return ban
+	}
+	return b.passing[key]
 }
 
 // Until returns the end of the ban with this key, which may have passed, or the zero time.
 func (b *Bans) Until(key BanKey) time.Time {
-	if b.any.Load() {
-		if ban, ok := b.records.GetIfPresent(key); ok && !ban.Lifted {
-			return ban.Until
-		}
+	if b.Version() == 0 {
+		return time.Time{}
+	}
+	b.mu.RLock()
+	defer b.mu.RUnlock()
+	if ban := b.find(key); ban != nil && !ban.Lifted {
+		return ban.Until
 	}
 	return time.Time{}
 }
 
 // Add makes a ban.
 func (b *Bans) Add(ban Ban) {
-	b.sweep(ban.Since)
+	b.mu.Lock()
 	// Another node's clock may be ahead, and this record must still stand.
-	if old, ok := b.records.GetIfPresent(ban.BanKey); ok && !ban.Since.After(old.Since) {
+	if old := b.find(ban.BanKey); old != nil && !ban.Since.After(old.Since) {
 		ban.Since = old.Since.Add(time.Nanosecond)
 	}
-	b.Merge(ban)
-	if b.OnChange != nil {
+	isSettled := b.put(&ban)
+	b.mu.Unlock()
+	if b.OnChange != nil && (isSettled || ban.Lifted) {
 		b.OnChange(ban)
 	}
 }
 
 // Merge takes in another list's record.
 func (b *Bans) Merge(ban Ban) {
-	b.any.Store(true)
-	b.records.Compute(ban.BanKey, func(old *Ban, found bool) (*Ban, otter.ComputeOp) {
-		if found && !ban.Since.After(old.Since) {
-			return old, otter.CancelOp
-		}
-		return &ban, otter.WriteOp
-	})
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if old := b.find(ban.BanKey); old == nil || ban.Since.After(old.Since) {
+		b.put(&ban)
+	}
+}
+
+// put reports whether the ban has found a lasting place.
+func (b *Bans) put(ban *Ban) bool {
+	b.version.Add(1)
+	// Room is made at most once a minute.
+	if minute := ban.Since.Unix() / 60; len(b.settled) >= settledBans && minute > b.swept {
+		b.swept = minute
+		maps.DeleteFunc(b.settled, func(_ BanKey, old *Ban) bool { return !old.Until.After(ban.Since) })
+	}
+	switch {
+	case b.passing[ban.BanKey] != nil:
+	case b.settled[ban.BanKey] != nil, len(b.settled) < settledBans:
+		b.settled[ban.BanKey] = ban
+		return true
+	case len(b.queue) == MaxBans-settledBans:
+		delete(b.passing, b.queue[0])
+		b.queue = append(b.queue[1:], ban.BanKey)
+	default:
+		b.queue = append(b.queue, ban.BanKey)
+	}
+	b.passing[ban.BanKey] = ban
+	return false
 }
 
 // Lift ends the bans that overlap a network, and returns them.
@@ -97,10 +138,14 @@ func (b *Bans) Lift(network netip.Prefix, now time.Time) []Ban {
 	return lifted
 }
 
-// Records returns all records that have not expired, lifted ones too.
+// Records returns all records that have not expired, lifted ones too, the oldest first.
 func (b *Bans) Records(now time.Time) []Ban {
+	b.mu.RLock()
+	held := slices.AppendSeq(slices.Collect(maps.Values(b.settled)), maps.Values(b.passing))
+	b.mu.RUnlock()
+	slices.SortFunc(held, func(a, b *Ban) int { return a.Since.Compare(b.Since) })
 	all := []Ban{}
-	for ban := range b.records.Values() {
+	for _, ban := range held {
 		if ban.Until.After(now) {
 			all = append(all, *ban)
 		}
@@ -111,18 +156,6 @@ func (b *Bans) Records(now time.Time) []Ban {
 // Active returns the bans in force, the newest first.
 func (b *Bans) Active(now time.Time) []Ban {
 	active := slices.DeleteFunc(b.Records(now), func(ban Ban) bool { return ban.Lifted })
-	slices.SortFunc(active, func(a, b Ban) int { return b.Since.Compare(a.Since) })
+	slices.Reverse(active)
 	return active
-}
-
-// sweep makes room, at most once a minute, when the list is getting full.
-func (b *Bans) sweep(now time.Time) {
-	if minute := now.Unix() / 60; b.records.EstimatedSize() < MaxBans*3/4 || b.swept.Swap(minute) == minute {
-		return
-	}
-	for key, ban := range b.records.All() {
-		if !ban.Until.After(now) {
-			b.records.Invalidate(key)
-		}
-	}
 }

@@ -46,13 +46,24 @@ func TestListsAgreeInAnyOrder(t *testing.T) {
 	}
 }
 
-func TestBansAreBounded(t *testing.T) {
-	bans := NewBans()
-	for i := range MaxBans + 5000 {
-		addr := netip.AddrFrom4([4]byte{198, byte(i >> 16), byte(i >> 8), byte(i)})
-		bans.Add(Ban{BanKey: BanKey{Network: NetworkOf(addr)}, Since: noon, Until: noon.Add(time.Hour)})
+func TestAFloodOfBansEndsNoOlderOne(t *testing.T) {
+	bans, now := NewBans(), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+	keyOf := func(n int) BanKey {
+		return BanKey{Network: NetworkOf(netip.AddrFrom4([4]byte{198, byte(n >> 16), byte(n >> 8), byte(n)}))}
 	}
-	if bans.records.CleanUp(); len(bans.Active(noon)) != MaxBans {
-		t.Errorf("%d bans", len(bans.Active(noon)))
+	for n := range 3 * MaxBans {
+		bans.Add(Ban{BanKey: keyOf(n), Since: now.Add(time.Duration(n) * time.Millisecond), Until: now.Add(time.Hour)})
+	}
+	if bans.Until(keyOf(0)).IsZero() || bans.Until(keyOf(settledBans-1)).IsZero() || bans.Until(keyOf(3*MaxBans-1)).IsZero() || len(bans.Active(now)) != MaxBans {
+		t.Errorf("of %d bans, an old one or the newest is gone", len(bans.Active(now)))
+	}
+}
+
+func TestAClockThatStepsBackCostsOneIntervalAtMost(t *testing.T) {
+	m, now, limits := new(Memory), time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), Limits{{Interval: time.Second, Burst: 5}}
+	m.Take(Key{}, limits, now)
+	now = now.Add(-time.Hour)
+	if wait := m.Take(Key{}, limits, now); wait > time.Second || m.Take(Key{}, limits, now.Add(wait)) != 0 {
+		t.Errorf("it has to wait %s, or longer", wait)
 	}
 }

@@ -3,22 +3,14 @@ package admin
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/caddyserver/caddy/v2"
 
-	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/internal/admin/console"
 	"github.com/caddyrobots/caddy-robots/internal/app"
-	"github.com/caddyrobots/caddy-robots/internal/inspect"
-	"github.com/caddyrobots/caddy-robots/internal/lint"
-	"github.com/caddyrobots/caddy-robots/internal/refresh"
-	"github.com/caddyrobots/caddy-robots/internal/traffic"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -55,7 +47,7 @@ func (adminAPI) Routes() []caddy.AdminRoute {
 		"GET /robots/api/bots":    func(c adminCall) (any, error) { return slices.Collect(c.app.Catalogue().All()), nil },
 		"GET /robots/api/file":    getFile,
 		"POST /robots/api/test":   postTest,
-		"GET /robots/api/bans":    func(c adminCall) (any, error) { return c.app.Bans.Active(time.Now()), nil },
+		"GET /robots/api/bans":    func(c adminCall) (any, error) { return c.app.ActiveBans(), nil },
 		"DELETE /robots/api/bans": deleteBans,
 	} {
 		routes = append(routes, caddy.AdminRoute{Pattern: pattern, Handler: jsonHandler(call)})
@@ -82,59 +74,12 @@ func jsonHandler(call func(adminCall) (any, error)) caddy.AdminHandlerFunc {
 	}
 }
 
-func getTraffic(c adminCall) (any, error) {
-	return struct {
-		traffic.Report
-		Since   time.Time        `json:"since"`
-		Sources []refresh.Status `json:"sources"`
-	}{c.app.Traffic.Report(time.Now(), c.app.Bans), c.app.Since, c.app.Statuses()}, nil
-}
-
 func getSites(c adminCall) (any, error) {
 	origins := []string{}
 	for _, address := range c.app.Addresses() {
 		origins = append(origins, address.Origin())
 	}
 	return origins, nil
-}
-
-func getFile(c adminCall) (any, error) {
-	address, err := c.app.Addresses().Find(c.URL.Query().Get("site"))
-	if err != nil {
-		return nil, err
-	}
-	stop, err := address.Lookup(c.Context(), enforce.RobotsPath, "", nil).Publisher(address.Origin())
-	if err != nil {
-		return nil, err
-	}
-	return map[string]string{"site": address.Origin(), "text": stop.Policy.Served(address.Origin()), "note": stop.Note}, nil
-}
-
-func postTest(c adminCall) (any, error) {
-	var test struct {
-		Site, URL, Agent string
-		Draft            *string
-	}
-	if err := json.NewDecoder(c.Body).Decode(&test); err != nil {
-		return nil, fmt.Errorf("reading the request: %w", err)
-	}
-	address, err := c.app.Addresses().Find(test.Site)
-	if err != nil {
-		return nil, err
-	}
-	route, problems := address.Lookup(c.Context(), robots.RequestTarget(test.URL), test.Agent, nil), []lint.Finding{}
-	if len(route.Stops) > 0 {
-		text := route.Stops[0].Policy.Served(address.Origin())
-		if test.Draft != nil {
-			text = *test.Draft
-		}
-		if text, err = robots.Read(strings.NewReader(text)); err != nil {
-			return nil, err
-		}
-		route.Stops[0].Policy = route.Stops[0].Policy.Draft(text)
-		problems = lint.Policy(route.Stops[0].Policy, lint.Served)
-	}
-	return map[string]any{"problems": problems, "result": inspect.Explain(route, c.app.Catalogue(), test.Agent, address.Host(), test.URL)}, nil
 }
 
 func deleteBans(c adminCall) (any, error) {

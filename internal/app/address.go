@@ -68,6 +68,9 @@ func (a Address) Host() string {
 // Origin returns "https://example.com", say.
 func (a Address) Origin() string { return a.scheme + "://" + a.Host() }
 
+// OwnOrigin is Origin with the scheme and port of the configuration, whichever were asked for.
+func (a Address) OwnOrigin() string { return a.server.address(a.name).Origin() }
+
 // IsPartOf reports whether two addresses come from one site block, which has a handler on each of its servers.
 func (a Address) IsPartOf(other Address) bool {
 	ours, theirs := a.Sites[0], other.Sites[0]
@@ -94,14 +97,19 @@ func (all Addresses) Find(host string) (Address, error) {
 		return Address{}, err
 	}
 	name := strings.Trim(hostname.Name(u.Host), "[]")
+	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	best, bestFit := Address{}, 0
 	for _, a := range all {
-		if fit := a.fit(u.Scheme, name, u.Port()); fit > bestFit && u.Host != "" {
+		if fit := a.fit(u.Scheme, name, port); fit > bestFit && u.Host != "" {
 			best, bestFit = a, fit
 		}
 	}
 	if bestFit > 0 {
-		best.name = cmp.Or(name, best.name)
+		// A proxy or a port mapping in front may give it another scheme or port.
+		if u.Scheme == "https" && best.scheme != u.Scheme {
+			best.scheme, best.port = u.Scheme, ""
+		}
+		best.name, best.port = cmp.Or(name, best.name), cmp.Or(u.Port(), best.port)
 		return best, nil
 	}
 	hosts := make([]string, min(len(all), 10))

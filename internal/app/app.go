@@ -5,7 +5,6 @@ package app
 import (
 	"context"
 	"fmt"
-	"net/netip"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -14,10 +13,10 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyevents"
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 	"go.uber.org/zap"
+	"golang.org/x/time/rate"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
-	"github.com/caddyrobots/caddy-robots/enforce/pace"
 	"github.com/caddyrobots/caddy-robots/internal/cluster"
 	"github.com/caddyrobots/caddy-robots/internal/refresh"
 	"github.com/caddyrobots/caddy-robots/internal/sitefile"
@@ -46,11 +45,13 @@ type App struct {
 	// readOnly keeps a command from writing to the server's storage.
 	readOnly bool
 
-	catalogue atomic.Pointer[bots.Catalogue]
-	verifier  *verify.Verifier
-	cluster   *cluster.Node
-	state     enforce.State
-	warnProxy sync.Once
+	catalogue    atomic.Pointer[bots.Catalogue]
+	verifier     *verify.Verifier
+	cluster      *cluster.Node
+	state        enforce.State
+	warnProxy    sync.Once
+	banLog       *rate.Limiter
+	bansUnlogged atomic.Uint64
 
 	files *sitefile.Table
 
@@ -98,6 +99,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 	}
 	a.ctx, a.logger, a.events = ctx, ctx.Logger(), events.(*caddyevents.App)
 	a.servers, a.compilers = map[*caddyhttp.Server]*server{}, map[string]*compiler{}
+	a.banLog = rate.NewLimiter(banLinesPerSecond, banLinesAtOnce)
 	a.shared = hold(a, "shared", newShared)
 	a.files = sitefile.NewTable(a.runningFiles.Load())
 	env := refresh.Env{Client: a.client, Storage: appStorage{a}, Now: time.Now, Report: a.reportSource}
@@ -119,9 +121,10 @@ func (a *App) Provision(ctx caddy.Context) error {
 	return ctx.GetMetricsRegistry().Register(collector{a})
 }
 
-// Start begins to follow files, fetch lists and talk to Redis. It waits for none of them.
+// Start begins to follow files, fetch lists and talk to Redis. It waits only, and briefly, for the stored bans.
 func (a *App) Start() error {
 	a.runningFiles.Store(a.files)
+	a.history.start(a.ctx.Storage())
 	for _, f := range a.Unpublished() {
 		a.logFinding(f)
 	}
@@ -182,30 +185,6 @@ func (a *App) reportSource(kind, location string, err error) {
 		logger.Warn("refresh failed: keeping the last good copy, if there is one", zap.Error(err))
 	} else {
 		logger.Info("refresh succeeded again")
-	}
-}
-
-// Lift ends the bans that overlap a network, and returns them.
-func (a *App) Lift(network netip.Prefix) []pace.Ban {
-	lifted := a.Bans.Lift(network, time.Now())
-	for _, ban := range lifted {
-		ban.Lifted = true
-		a.announce(ban)
-	}
-	return lifted
-}
-
-// announce logs a ban that was made or lifted here, and emits its event.
-func (a *App) announce(ban pace.Ban) {
-	name, message := "robots_ban", "banned by a trap"
-	if ban.Lifted {
-		name, message = "robots_unban", "ban lifted"
-	}
-	a.logger.Info(message, zap.Stringer("network", ban.Network), zap.String("trap", ban.Trap), zap.Time("until", ban.Until), zap.Bool("label_only", ban.LabelOnly))
-	if a.events.ShouldEmit(name) {
-		a.events.Emit(a.ctx, name, map[string]any{
-			"network": ban.Network.String(), "trap": ban.Trap, "until": ban.Until.Format(time.RFC3339), "label_only": ban.LabelOnly,
-		})
 	}
 }
 

@@ -23,9 +23,6 @@ func (v *Visit) examineBrowser(facts *enforce.Request) {
 		examined.Handshake = challenge.HandshakeOf(v.Request.Request)
 	}
 	facts.Browser, facts.Site = browser.Examine(&examined), v.site.Name()
-	if v.site.Challenge == nil {
-		facts.Browser.Doubt = browser.NoDoubt
-	}
 }
 
 // hasGate reports whether this visit, which may be nil, or one before it has taken the pass and the reply.

@@ -43,14 +43,14 @@ type Stop struct {
 // It is how the commands, the admin API and the console learn the server's answer:
 // it follows Caddy's routes, and finds each handler's policy as a bot's request does.
 //
-// standIn, unless it is nil, gives a handler's policy in place of that of its starting file.
-func (a Address) Lookup(ctx context.Context, target, userAgent string, standIn func(*Site) *enforce.Policy) Route {
+// With a draft, they are those that it would meet if that were the site's own file.
+func (a Address) Lookup(ctx context.Context, target, userAgent string, draft Draft) Route {
 	t := a.trace(ctx, target, userAgent)
 	route := Route{Varies: t.varies}
 	for _, site := range t.sites {
 		stop, v := Stop{Site: site, Policy: site.Own()}, site.Begin(t.request)
-		if standIn != nil {
-			stop.Policy = standIn(site)
+		if draft != nil {
+			stop.Policy = cmp.Or(draft[site], stop.Policy)
 		} else if site.From == FromSite {
 			visitor := v.visitor(new(v.Read()))
 			file, served := site.files.Get(ctx, &visitor, sitefile.Insist)
@@ -79,12 +79,43 @@ func (a Address) trace(ctx context.Context, target, userAgent string) *trace {
 	return t
 }
 
-// Publisher takes the route of an origin's /robots.txt, and returns the stop that answers it.
-func (r Route) Publisher(origin string) (Stop, error) {
-	if len(r.Stops) == 0 {
-		return Stop{}, fmt.Errorf("%s/robots.txt reaches no robots directive, so the site serves it as it is: move the directive to the top of the site", origin)
+// Draft holds each handler's policy for a starting file that is not live.
+type Draft map[*Site]*enforce.Policy
+
+// Draft puts a text in place of the site's own file. Each handler that /robots.txt passes adds to it, the innermost first.
+func (a Address) Draft(text string) Draft {
+	draft := Draft{}
+	for _, site := range slices.Backward(a.publishers()) {
+		draft[site] = site.Own().With(text, site.Own().Catalogue())
+		text = draft[site].File().String()
 	}
-	return r.Stops[0], nil
+	// Any other handler fetches what those serve, or has a file of its own.
+	for _, site := range a.Sites {
+		if draft[site] == nil && site.From == FromSite {
+			draft[site] = site.Own().With(text, site.Own().Catalogue())
+		}
+		draft[site] = cmp.Or(draft[site], site.Own())
+	}
+	return draft
+}
+
+// publishers returns the handlers that have a part in the answer to /robots.txt.
+func (a Address) publishers() []*Site {
+	reached := a.trace(context.Background(), enforce.RobotsPath, "").sites
+	// A handler with a file of its own answers without asking those after it.
+	if at := slices.IndexFunc(reached, func(s *Site) bool { return s.From != FromSite }); at >= 0 {
+		return reached[:at+1]
+	}
+	return reached
+}
+
+// Publishers returns their stops, the outermost first. That one's policy is what is served, and the last one's starting file is the site's own.
+func (a Address) Publishers(ctx context.Context, draft Draft) ([]Stop, error) {
+	stops := a.Lookup(ctx, enforce.RobotsPath, "", draft).Stops
+	if len(stops) == 0 {
+		return nil, fmt.Errorf("%s/robots.txt reaches no robots directive, so the site serves it as it is: move the directive to the top of the site", a.Origin())
+	}
+	return stops[:len(a.publishers())], nil
 }
 
 // Policies returns those of the route's stops.
@@ -100,11 +131,7 @@ func (r Route) Policies() enforce.Chain {
 func (a *App) Unpublished() (found []lint.Finding) {
 	reported := map[*Site]bool{}
 	for _, address := range a.Addresses() {
-		reached := address.trace(context.Background(), enforce.RobotsPath, "").sites
-		// A handler with a file of its own answers without asking those after it.
-		if at := slices.IndexFunc(reached, func(s *Site) bool { return s.From != FromSite }); at >= 0 {
-			reached = reached[:at+1]
-		}
+		reached := address.publishers()
 		for _, site := range address.Sites {
 			if slices.Contains(reached, site) || reported[site] || site.Own().File().String() == "" {
 				continue

@@ -6,14 +6,15 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/caddyrobots/caddy-robots/enforce/browser"
 	"github.com/caddyrobots/caddy-robots/internal/refresh"
 )
 
 var (
 	requestsMetric = prometheus.NewDesc("caddy_robots_requests_total",
-		"Requests by who sent them and what they got.", []string{"bot", "purpose", "verdict", "identity"}, nil)
+		"Requests by who sent them and what they got.", []string{"site", "bot", "purpose", "verdict", "identity"}, nil)
 	doubtsMetric = prometheus.NewDesc("caddy_robots_doubts_total",
-		"Requests that contradict their claim to be a browser's.", []string{"doubt"}, nil)
+		"Requests that contradict their claim to be a browser's.", []string{"site", "doubt"}, nil)
 	ageMetric = prometheus.NewDesc("caddy_robots_refresh_age_seconds",
 		"Time since a source was last known to be current.", []string{"kind", "source"}, nil)
 	failuresMetric = prometheus.NewDesc("caddy_robots_refresh_failures_total",
@@ -37,11 +38,12 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 			out <- metric
 		}
 	}
-	for _, n := range c.app.Traffic.Counters() {
-		send(requestsMetric, prometheus.CounterValue, float64(n.Requests), n.Bot, n.Purpose.String(), n.Verdict.String(), n.Identity.String())
-	}
-	for doubt, n := range c.app.Traffic.Doubts() {
-		send(doubtsMetric, prometheus.CounterValue, float64(n), doubt)
+	for of, n := range c.app.Traffic.Counters(time.Now()) {
+		if of.Doubt != browser.NoDoubt {
+			send(doubtsMetric, prometheus.CounterValue, float64(n), of.Site, of.Doubt.String())
+		} else {
+			send(requestsMetric, prometheus.CounterValue, float64(n), of.Site, of.Bot, of.Purpose.String(), of.Verdict.String(), of.Identity.String())
+		}
 	}
 	for _, s := range c.app.Statuses() {
 		send(failuresMetric, prometheus.CounterValue, float64(s.Failures), s.Kind, s.Location)
@@ -53,18 +55,17 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 
 // Statuses returns the health of all that is refreshed, one for each kind and location.
 func (a *App) Statuses() []refresh.Status {
-	all := a.registry.Statuses()
+	all := append(a.registry.Statuses(), a.history.status())
 	// A site goes by its place in the Caddyfile, since hosts are the clients' choice.
 	for _, site := range a.sites {
 		s := refresh.Status{Kind: FromSite, Location: cmp.Or(site.Position(), site.server.addresses)}
-		s.Checked, s.Failures = site.files.Health()
+		s.Checked, s.Failures, s.Error = site.files.Health()
 		if s.Failures > 0 || !s.Checked.IsZero() {
 			all = append(all, s)
 		}
 	}
 	if a.cluster != nil {
-		checked, failures := a.cluster.Health()
-		all = append(all, refresh.Status{Kind: "store", Location: "redis", Checked: checked, Failures: failures})
+		all = append(all, a.cluster.Status())
 	}
 	merged, at := []refresh.Status{}, map[[2]string]int{}
 	for _, s := range all {
@@ -73,7 +74,7 @@ func (a *App) Statuses() []refresh.Status {
 			at[[2]string{s.Kind, s.Location}], merged = len(merged), append(merged, s)
 			continue
 		}
-		merged[i].Failures += s.Failures
+		merged[i].Failures, merged[i].Error = merged[i].Failures+s.Failures, cmp.Or(merged[i].Error, s.Error)
 		if s.Checked.Before(merged[i].Checked) {
 			merged[i].Checked = s.Checked
 		}

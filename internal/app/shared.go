@@ -66,22 +66,27 @@ type shared struct {
 	Bans         *pace.Bans
 	Traffic      *traffic.Traffic
 	Since        time.Time
+	history      *history
 	clusters     sync.Map // of *cluster.Node, each of which hears of bans
 }
+
+// logger is for what outlives a configuration, and so cannot use its logger.
+func logger() *zap.Logger { return caddy.Log().Named(Name) }
 
 func newShared() pooled[*shared] {
 	s := &shared{
 		// Downloads are hours apart, so no connection is worth keeping.
 		client:  &http.Client{Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}},
 		budgets: new(pace.Memory), keys: new(challenge.Keys), Bans: pace.NewBans(),
-		Traffic: traffic.NewLive(), Since: time.Now(),
+		Traffic: traffic.New(int(traffic.Month)), Since: time.Now(),
 	}
+	s.history = newHistory(s.Traffic, s.Bans)
 	s.Bans.OnChange = func(ban pace.Ban) {
 		for node := range s.clusters.Range {
 			node.(*cluster.Node).Share(ban)
 		}
 	}
-	return pooled[*shared]{value: s}
+	return pooled[*shared]{s, s.history.close}
 }
 
 func (a *App) holdDNS() *verify.DNS {
@@ -109,8 +114,7 @@ func (a *App) holdCluster() (*cluster.Node, error) {
 	s := a.shared
 	return hold(a, "redis "+address, func() pooled[*cluster.Node] {
 		node := cluster.New(options, s.budgets, s.Bans, s.keys, func(err error) {
-			// The node outlives this configuration and its logger.
-			if logger := caddy.Log().Named(Name).With(zap.String("redis", options.Addr)); err != nil {
+			if logger := logger().With(zap.String("redis", options.Addr)); err != nil {
 				logger.Warn("Redis is unavailable: going on with this node's own pace and bans", zap.Error(err))
 			} else {
 				logger.Info("Redis is back")

@@ -21,8 +21,7 @@ type Site struct {
 	compiler *compiler
 	files    *sitefile.Source // unused unless it starts "from site"
 	gate     *challenge.Gate  // nil unless it may ask browsers
-	// hosts are those that the configuration gives it, or "" for any. See Name.
-	hosts []string
+	hosts    []siteHost       // see Site.named
 }
 
 // Handler is the robots handler, as it is found among Caddy's routes.
@@ -77,22 +76,3 @@ func (s *Site) provision(ctx caddy.Context) (err error) {
 // Own returns the policy that does not depend on what the site answers: that of
 // the starting file on disk, or else that of the directive alone.
 func (s *Site) Own() *enforce.Policy { return s.compiler.Own() }
-
-// Name returns the site's first host as the configuration has it, or else its server's addresses.
-// Unlike a Host header, it is not the client's choice.
-func (s *Site) Name() string {
-	s.app.named.Do(s.app.nameSites)
-	if len(s.hosts) == 0 || s.hosts[0] == "" {
-		return s.server.addresses
-	}
-	return s.hosts[0]
-}
-
-// nameSites has to wait until all routes are provisioned, for which Caddy has no hook.
-func (a *App) nameSites() {
-	for _, address := range a.Addresses() {
-		for _, site := range address.Sites {
-			site.hosts = append(site.hosts, address.name)
-		}
-	}
-}

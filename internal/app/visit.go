@@ -7,7 +7,6 @@ import (
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/internal/sitefile"
-	"github.com/caddyrobots/caddy-robots/internal/traffic"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -20,7 +19,8 @@ type Visit struct {
 	enforce.Decision
 	Request request.Request
 
-	site *Site
+	site  *Site
+	meter *meter
 	// Where one handler stands inside another, these link their visits.
 	outer, inner *Visit
 }
@@ -99,15 +99,6 @@ func (v *Visit) Decide(policy *enforce.Policy, facts *enforce.Request) {
 	if v.NewBan != nil {
 		v.site.app.announce(*v.NewBan)
 	}
-}
-
-// Count adds the request to the traffic, once however many handlers it has passed.
-func (v *Visit) Count(facts *enforce.Request) {
-	if v.outer != nil || IsFetch(v.Request.Request) {
-		return
-	}
-	last := v.Last()
-	v.site.app.Traffic.Record(&traffic.Hit{Decision: &last.Decision, Label: v.site.Own().Label(last.Client), Path: facts.Target.Path(), Time: facts.Time})
 }
 
 // IsFirst reports whether no other robots handler has seen the request before.

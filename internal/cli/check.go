@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
-	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/internal/inspect"
 	"github.com/caddyrobots/caddy-robots/internal/lint"
 	"github.com/caddyrobots/caddy-robots/robots"
@@ -86,7 +85,7 @@ func check(cmd *cobra.Command, from *policyFlags, agents, urls []string) (all []
 		}
 		s := sources[host]
 		var explained []inspect.Explanation
-		for _, agent := range expand(catalogue, agents) {
+		for _, agent := range inspect.Expand(catalogue, agents) {
 			route := s.lookup(robots.RequestTarget(page), agent)
 			if len(route.Stops) > 0 && !linted[route.Stops[0].Policy] {
 				linted[route.Stops[0].Policy] = true
@@ -115,18 +114,6 @@ func originOf(page string) (string, error) {
 		return "", fmt.Errorf("%q is neither a URL nor a path that starts with /", page)
 	}
 	return "", nil
-}
-
-// expand writes purposes out as their bots' names.
-func expand(catalogue *bots.Catalogue, agents []string) (names []string) {
-	for _, agent := range agents {
-		if bots.IsPurpose(agent) && !strings.EqualFold(agent, bots.Human.String()) {
-			names = append(names, catalogue.Expand(agent)...)
-		} else {
-			names = append(names, agent)
-		}
-	}
-	return names
 }
 
 // warnOfProblems keeps a line that is misread from changing an answer in silence.

@@ -71,6 +71,9 @@ func (f *policyFlags) load(cmd *cobra.Command, host string) (*source, error) {
 		f.read = map[string]*enforce.Policy{f.file: inspect.Plain(text)}
 	}
 	s.file = f.read[f.file]
+	if s.file != nil && s.address != nil {
+		s.draft = s.address.Draft(s.file.Start())
+	}
 	return s, nil
 }
 

@@ -4,11 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"net/url"
 	"strings"
 	"text/tabwriter"
 	"time"
-	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
@@ -17,7 +15,6 @@ import (
 	"github.com/caddyrobots/caddy-robots/internal/inspect"
 	"github.com/caddyrobots/caddy-robots/internal/lint"
 	"github.com/caddyrobots/caddy-robots/internal/text"
-	"github.com/caddyrobots/caddy-robots/internal/traffic"
 )
 
 // printer writes results for a terminal. Whatever text they hold is made printable.
@@ -130,42 +127,5 @@ func (p printer) Lifted(all []pace.Ban) {
 	}
 	if len(all) == 0 {
 		p.Row("There is no such ban.")
-	}
-}
-
-// Replay writes a replay's report.
-func (p printer) Replay(r inspect.ReplayReport) {
-	p.Row(fmt.Sprintf("%s requests, %s: %s allowed, %s disallowed, %s throttled, %s banned, %s challenged",
-		comma(r.Requests), humanize.Bytes(r.Bytes), comma(r.Allowed), comma(r.Disallowed), comma(r.Throttled), comma(r.Banned), comma(r.Challenged)))
-	if s := r.FirstSkipped; s != nil {
-		p.Row(fmt.Sprintf("%s unreadable lines skipped; the first is line %d of %s: %s", comma(r.Skipped), s.Line, s.File, s.Cause))
-	}
-	if r.OtherSites > 0 {
-		p.Row(comma(r.OtherSites) + " requests for other sites left out")
-	}
-	p.rows("PURPOSE", r.Purposes)
-	p.rows("BOT", r.Bots[:min(len(r.Bots), 2*traffic.ReportRows)])
-	p.rows("REFUSED BY RULE", r.Rules)
-	p.rows("REFUSED PATH", r.Paths)
-	p.rows("UNCATALOGUED BOT", r.Uncatalogued)
-}
-
-func comma(n uint64) string { return humanize.Comma(int64(n)) }
-
-func (p printer) rows(title string, all []traffic.Row) {
-	if len(all) == 0 {
-		return
-	}
-	p.Row()
-	p.Row(title, "REQUESTS", "BYTES", "DISALLOWED", "THROTTLED", "BANNED")
-	for _, row := range all {
-		name := row.Name
-		if decoded, err := url.PathUnescape(name); err == nil && utf8.ValidString(decoded) && strings.HasPrefix(name, "/") {
-			name = decoded
-		}
-		if row.Purpose != "" {
-			name += " (" + row.Purpose + ")"
-		}
-		p.Row(text.Clip(name, 100), row.Requests, humanize.Bytes(row.Bytes), row.Disallowed, row.Throttled, row.Banned)
 	}
 }

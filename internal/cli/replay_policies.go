@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"golang.org/x/sync/errgroup"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/internal/app"
@@ -32,20 +33,19 @@ type logHosts struct {
 // logHost is nil for a host to leave out.
 type logHost struct {
 	*source
-	fixed enforce.Chain // is set if all its requests meet the same policies
+	fixed *inspect.Site // is set if all its requests meet the same policies
 }
 
-func replayPolicies(cmd *cobra.Command, from *policyFlags) (inspect.Policies, error) {
+func replaySites(cmd *cobra.Command, from *policyFlags) (inspect.Sites, error) {
+	if from.config+from.file+from.url == "" {
+		return &inspect.OnePolicy{Policy: inspect.Plain("")}, nil
+	}
 	if from.config == "" {
-		chain := enforce.Chain{inspect.Plain("")}
-		if from.file+from.url != "" {
-			s, err := from.load(cmd, "")
-			if err != nil {
-				return nil, err
-			}
-			chain[0] = s.file
+		s, err := from.load(cmd, "")
+		if err != nil {
+			return nil, err
 		}
-		return func(_, _, _ string) (enforce.Chain, error) { return chain, nil }, nil
+		return &inspect.OnePolicy{Policy: s.file}, nil
 	}
 	if err := from.loadConfig(); err != nil {
 		return nil, err
@@ -55,31 +55,60 @@ func replayPolicies(cmd *cobra.Command, from *policyFlags) (inspect.Policies, er
 	if hosts.noChoice != nil && (from.host != "" || len(from.addresses) == 0) {
 		return nil, hosts.noChoice
 	}
-	return hosts.policies, nil
+	return hosts, nil
 }
 
-func (l *logHosts) policies(name, target, userAgent string) (enforce.Chain, error) {
-	h, known := l.byName[name]
-	if !known {
-		var err error
-		if h, err = l.find(name); err != nil {
-			return nil, err
+// fetchesAtOnce is how many hosts' files are fetched side by side.
+const fetchesAtOnce = 32
+
+// Prepare implements inspect.Sites.
+func (l *logHosts) Prepare(names []string) {
+	var fetches errgroup.Group
+	fetches.SetLimit(fetchesAtOnce)
+	for _, name := range names {
+		if _, known := l.byName[name]; known || len(l.byName) >= maxReplayHosts {
+			continue
 		}
-		if len(l.byName) < maxReplayHosts && len(name) <= 2*hostname.Longest {
-			l.byName[strings.Clone(name)] = h
+		// Find reports any error.
+		if h, _ := l.host(name); h != nil && h.draft == nil {
+			fetches.Go(func() error {
+				h.address.Lookup(l.cmd.Context(), enforce.RobotsPath, "", nil)
+				return nil
+			})
 		}
 	}
-	switch {
-	case h == nil:
-		return nil, nil
-	case h.fixed != nil:
+	_ = fetches.Wait()
+}
+
+// Find implements inspect.Sites.
+func (l *logHosts) Find(name, target, userAgent string) (*inspect.Site, error) {
+	h, err := l.host(name)
+	if h == nil || err != nil {
+		return nil, err
+	}
+	if h.fixed != nil {
 		return h.fixed, nil
 	}
 	route := h.lookup(target, userAgent)
-	if !route.Varies {
-		h.fixed = route.Policies()
+	if len(route.Stops) == 0 {
+		return nil, nil
 	}
-	return route.Policies(), nil
+	site := &inspect.Site{Name: route.Stops[0].HostName(h.address.Host()), Budget: route.Stops[0].Name(), Policies: route.Policies()}
+	if !route.Varies {
+		h.fixed = site
+	}
+	return site, nil
+}
+
+func (l *logHosts) host(name string) (*logHost, error) {
+	if h, known := l.byName[name]; known {
+		return h, nil
+	}
+	h, err := l.find(strings.Clone(name))
+	if err == nil && len(l.byName) < maxReplayHosts && len(name) <= 2*hostname.Longest {
+		l.byName[strings.Clone(name)] = h
+	}
+	return h, err
 }
 
 func (l *logHosts) find(name string) (*logHost, error) {
@@ -93,7 +122,7 @@ func (l *logHosts) find(name string) (*logHost, error) {
 	if !found {
 		return nil, nil
 	}
-	if first := l.bySite[address.Sites[0]]; first != nil && (len(l.byName) >= maxReplayHosts || l.from.file != "") {
+	if first := l.bySite[address.Sites[0]]; first != nil && len(l.byName) >= maxReplayHosts {
 		return first, nil
 	}
 	s, err := l.from.load(l.cmd, address.Origin())

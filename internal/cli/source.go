@@ -22,9 +22,8 @@ type source struct {
 	address *app.Address    // with --config
 	remote  *inspect.Remote // with --url
 
-	// With both --config and --file, standIns holds each handler's policy for that file.
-	standIns map[*app.Site]*enforce.Policy
-	warned   map[string]bool
+	draft  app.Draft // with both --config and --file
+	warned map[string]bool
 }
 
 // lookup returns the route of a request. Without a config, it has the one policy that there is.
@@ -32,27 +31,11 @@ func (s *source) lookup(target, userAgent string) app.Route {
 	if s.address == nil {
 		return app.Route{Stops: []app.Stop{{Policy: s.file}}}
 	}
-	route := s.address.Lookup(s.cmd.Context(), target, userAgent, s.standIn())
+	route := s.address.Lookup(s.cmd.Context(), target, userAgent, s.draft)
 	for _, stop := range route.Stops {
 		s.warnOf(stop)
 	}
 	return route
-}
-
-// standIn is nil unless --file takes the place of the starting file.
-func (s *source) standIn() func(*app.Site) *enforce.Policy {
-	if s.file == nil {
-		return nil
-	}
-	return func(site *app.Site) *enforce.Policy {
-		if s.standIns == nil {
-			s.standIns = map[*app.Site]*enforce.Policy{}
-		}
-		if s.standIns[site] == nil {
-			s.standIns[site] = site.Own().With(s.file.Start(), site.Own().Catalogue())
-		}
-		return s.standIns[site]
-	}
 }
 
 func (s *source) warnOf(stop app.Stop) {
@@ -64,7 +47,15 @@ func (s *source) warnOf(stop app.Stop) {
 
 // publisher returns the stop that answers /robots.txt.
 func (s *source) publisher() (app.Stop, error) {
-	return s.lookup(enforce.RobotsPath, "").Publisher(s.origin)
+	if s.address == nil {
+		return app.Stop{Policy: s.file}, nil
+	}
+	stops, err := s.address.Publishers(s.cmd.Context(), s.draft)
+	if err != nil {
+		return app.Stop{}, err
+	}
+	s.warnOf(stops[0])
+	return stops[0], nil
 }
 
 // lint returns the problems of a stop's policy.

@@ -18,7 +18,12 @@ local now = time[1] * 1e6 + time[2]
 local wait, full = 0, {}
 for i, key in ipairs(KEYS) do
 	local interval, burst = tonumber(ARGV[2 * i - 1]), tonumber(ARGV[2 * i])
-	full[i] = math.max(tonumber(redis.call('GET', key)) or 0, now) + interval
+	local was = tonumber(redis.call('GET', key)) or 0
+	-- A budget that seems emptier than empty has seen the clock step back.
+	if was > now + burst * interval then
+		was = now
+	end
+	full[i] = math.max(was, now) + interval
 	wait = math.max(wait, full[i] - now - burst * interval)
 end
 if wait == 0 then

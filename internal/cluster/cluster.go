@@ -15,6 +15,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
 	"github.com/caddyrobots/caddy-robots/internal/challenge"
+	"github.com/caddyrobots/caddy-robots/internal/refresh"
 )
 
 // prefix starts every key and channel. Its version is that of their formats.
@@ -92,12 +93,16 @@ func (n *Node) Close() error {
 	return n.client.Close()
 }
 
-// Health returns when Redis last answered, and how often it has failed to.
-func (n *Node) Health() (checked time.Time, failures uint64) {
+// Status returns when Redis last answered, and how often it has failed to.
+func (n *Node) Status() refresh.Status {
+	s := refresh.Status{Kind: "store", Location: "redis", Failures: n.failures.Load()}
 	if nanos := n.checked.Load(); nanos != 0 {
-		checked = time.Unix(0, nanos)
+		s.Checked = time.Unix(0, nanos)
 	}
-	return checked, n.failures.Load()
+	if s.Failures > 0 && !n.answering.Load() {
+		s.Error = "it is unavailable or slow"
+	}
+	return s
 }
 
 func (n *Node) run(ctx context.Context) {

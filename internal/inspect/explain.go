@@ -4,6 +4,7 @@ package inspect
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/mileusna/useragent"
 
@@ -74,7 +75,7 @@ func Explain(route app.Route, catalogue *bots.Catalogue, agent, host, url string
 	chain := route.Policies()
 	// A browser is taken to load a page, with nothing against it.
 	claims := enforce.IsBrowser(c) && browser.Examine(&browser.Request{UserAgent: agent}).Claims
-	d := chain.Decide(enforce.Request{
+	d := chain.Decide(&enforce.Request{
 		Browser: browser.Evidence{Claims: claims, Load: browser.Page},
 		Method:  http.MethodGet, Host: host, Served: route.Served, UserAgent: agent, Client: c, Target: robots.ParseTarget(robots.RequestTarget(url)),
 	}, nil)
@@ -131,4 +132,16 @@ func Classify(catalogue *bots.Catalogue, userAgent string) Classification {
 		out.Browser = useragent.Parse(userAgent[:min(len(userAgent), 512)]).Name
 	}
 	return out
+}
+
+// Expand writes purposes out as their bots' names.
+func Expand(catalogue *bots.Catalogue, agents []string) (names []string) {
+	for _, agent := range agents {
+		if bots.IsPurpose(agent) && !strings.EqualFold(agent, bots.Human.String()) {
+			names = append(names, catalogue.Expand(agent)...)
+		} else {
+			names = append(names, agent)
+		}
+	}
+	return names
 }

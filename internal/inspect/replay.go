@@ -4,161 +4,162 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
-	"github.com/caddyrobots/caddy-robots/enforce/browser"
-	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
-	"github.com/caddyrobots/caddy-robots/internal/challenge"
-	"github.com/caddyrobots/caddy-robots/internal/hostname"
+	"github.com/caddyrobots/caddy-robots/internal/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/traffic"
-	"github.com/caddyrobots/caddy-robots/robots"
 )
 
-// timeJump is the step back in time that means another log has begun.
-const timeJump = time.Hour
+const (
+	// timeJump is the step back in time that means another log has begun.
+	timeJump = time.Hour
+	// replayDays is how far back from a replay's last line its report goes.
+	replayDays = 400
+	// openHours is how many hours may be open at once, as they are when lines are out of order.
+	openHours = 3
+)
+
+// Sites is where a replay gets its policies.
+type Sites interface {
+	// Prepare is told of hosts that are about to be asked for, so that it can fetch their files side by side.
+	Prepare(hosts []string)
+	// Find returns the site of a request, or nil for one to leave out. host is "" in a log that names none.
+	Find(host, target, userAgent string) (*Site, error)
+}
+
+// Site is what a request of a log meets.
+type Site struct {
+	// Name is what its requests are counted under, and Budget what its challenge's budget goes by.
+	Name, Budget string
+	Policies     enforce.Chain
+}
 
 // Replay runs access logs through policies, on the logs' own clock.
 type Replay struct {
-	policies Policies
-	traffic  *traffic.Traffic
-	state    enforce.State
-	now      time.Time
-	summary  ReplaySummary
+	sites   Sites
+	format  *accesslog.Format
+	traffic *traffic.Traffic
+	state   enforce.State
+	now     time.Time
+	header  http.Header // of the present request
+	values  []string
+
+	first, last time.Time
+	summary     ReplaySummary
 }
 
-// ReplaySummary says what became of the logs' lines.
-type ReplaySummary struct {
-	// Skipped counts unreadable lines, and FirstSkipped says where and why.
-	Skipped      uint64       `json:"skipped"`
-	FirstSkipped *SkippedLine `json:"first_skipped,omitempty"`
-	// OtherSites counts requests for hosts that the policy is not for.
-	OtherSites uint64 `json:"other_sites"`
-}
-
-// SkippedLine is an unreadable line.
-type SkippedLine struct {
-	File  string `json:"file"`
-	Line  int    `json:"line"`
-	Cause string `json:"cause"`
-}
-
-// ReplayReport is the outcome of a replay.
-type ReplayReport struct {
-	traffic.Report
-	ReplaySummary
-}
-
-// Policies returns those that a request meets, or none for a request to leave
-// out. host is "" for a log that names none.
-type Policies func(host, target, userAgent string) (enforce.Chain, error)
-
-// NewReplay starts a replay.
-func NewReplay(policies Policies) *Replay {
-	r := &Replay{policies: policies, traffic: traffic.New()}
+// NewReplay starts a replay. format is nil for the formats that are known.
+func NewReplay(sites Sites, format *accesslog.Format) *Replay {
+	r := &Replay{sites: sites, format: format, traffic: traffic.New(replayDays), header: http.Header{}, summary: ReplaySummary{Bans: []pace.Ban{}}}
 	r.restart()
 	return r
 }
 
 // restart forgets budgets and bans, which would lie in the future of an earlier log.
 func (r *Replay) restart() {
-	r.now = time.Time{}
-	r.state = enforce.State{Limiter: new(pace.Memory), Bans: pace.NewBans(), Local: new(pace.Memory)}
+	budgets := new(pace.Memory)
+	r.now, r.state = time.Time{}, enforce.State{Limiter: budgets, Bans: pace.NewBans(), Local: budgets}
 }
 
-// Read replays one log, which may be gzipped. It fails if no line is readable.
-func (r *Replay) Read(name string, log io.Reader) error {
-	in, err := openLog(log)
-	if err != nil {
-		return fmt.Errorf("%s: %w", name, err)
-	}
-	batches, stop := make(chan []logLine, 4), make(chan struct{})
-	defer close(stop)
-	go parseLog(in, batches, stop)
+// logState is what is known of one log.
+type logState struct {
+	name                string
+	readable            int
+	hasUserAgents       bool
+	firstSkipped, cause *SkippedLine
+}
 
-	var firstSkipped *SkippedLine
-	readable := 0
-	for batch := range batches {
-		for i := range batch {
-			l := &batch[i]
-			if l.err == nil {
-				readable++
-				if r.now.Sub(l.logged) > timeJump || readable == 1 && l.logged.Before(r.now) {
-					r.restart()
-				}
-				l.err, l.fatal = r.decide(&l.entry), true
-			}
-			switch {
-			case l.err == nil:
-			case l.fatal:
-				return fmt.Errorf("%s:%d: %w", name, l.number, l.err)
-			default:
-				r.summary.Skipped++
-				if firstSkipped == nil {
-					firstSkipped = &SkippedLine{name, l.number, l.err.Error()}
-					r.summary.FirstSkipped = cmp.Or(r.summary.FirstSkipped, firstSkipped)
-				}
+// Read replays one log. It fails if no line is readable, or none has a User-Agent.
+func (r *Replay) Read(name string, in io.Reader) error {
+	log := logState{name: name}
+	for lines, broken := range accesslog.Read(in, r.format) {
+		r.prepare(lines)
+		for i := range lines {
+			if err := r.take(&log, &lines[i]); err != nil {
+				return fmt.Errorf("%s:%d: %w", name, lines[i].Number, err)
 			}
 		}
+		if broken != nil {
+			return fmt.Errorf("%s: %w", name, broken)
+		}
 	}
-	switch {
-	case readable > 0:
-		return nil
-	case firstSkipped == nil:
+	switch cause := cmp.Or(log.cause, log.firstSkipped); {
+	case log.readable == 0 && cause == nil:
 		return fmt.Errorf("%s has no readable line: it is empty", name)
+	case log.readable == 0:
+		return fmt.Errorf("%s has no readable line: line %d: %s", name, cause.Line, cause.Cause)
+	case !log.hasUserAgents:
+		return fmt.Errorf("%s has no User-Agents, so no bot can be told from a person. In Caddy, do not filter request>headers out of the log; "+
+			"in Traefik, set accessLog.fields.headers.names.User-Agent to keep; in nginx, log $http_user_agent", name)
 	}
-	return fmt.Errorf("%s has no readable line: line %d: %s", name, firstSkipped.Line, firstSkipped.Cause)
-}
-
-func (r *Replay) decide(e *entry) error {
-	target := originForm(e.target)
-	chain, err := r.policies(e.host, target, e.userAgent)
-	if len(chain) == 0 {
-		r.summary.OtherSites++
-		return err
-	}
-	if e.start.After(r.now) {
-		r.now = e.start
-	}
-	p := chain[0]
-	request := enforce.Request{
-		Method: e.method, Host: e.host, UserAgent: e.userAgent, Target: robots.ParseTarget(target),
-		Client: p.Catalogue().Classify(e.userAgent), Identity: e.identity, Address: e.address, Header: e.header, Time: r.now,
-	}
-	if e.identity == identity.Verified {
-		if signer := p.Catalogue().Lookup(e.bot); signer != nil {
-			request.Client = signer.Client()
-		}
-	}
-	if slices.ContainsFunc(chain, func(p *enforce.Policy) bool { return p.Config().AsksBrowsers() }) {
-		e.examineBrowser(&request, target)
-	}
-	d := chain.Decide(request, &r.state)
-	r.traffic.Record(&traffic.Hit{Decision: &d, Label: p.Label(d.Client), Path: request.Target.Path(), Time: e.logged, Bytes: e.bytes})
 	return nil
 }
 
-// examineBrowser adds what the challenge goes by, as far as the log has it. Without headers, a browser's claim is believed.
-func (e *entry) examineBrowser(r *enforce.Request, target string) {
-	if e.header == nil || !enforce.IsBrowser(r.Client) {
-		return
+func (r *Replay) prepare(lines []accesslog.Line) {
+	var hosts []string
+	for i := range lines {
+		if host := lines[i].Host; lines[i].Err == nil && (i == 0 || host != lines[i-1].Host) {
+			hosts = append(hosts, host)
+		}
 	}
-	examined := browser.Request{UserAgent: e.userAgent, Host: e.host, Header: e.header, Secure: e.secure}
-	if e.doubt == browser.TLS.String() {
-		examined.Handshake = browser.OfLibrary
+	r.sites.Prepare(hosts)
+}
+
+func (r *Replay) take(log *logState, l *accesslog.Line) error {
+	if l.Err != nil {
+		r.summary.Skipped++
+		// Another logger's line may come first, and is not why a log is unreadable.
+		if log.firstSkipped == nil || log.cause == nil && !l.IsOtherEntry() {
+			skipped := &SkippedLine{log.name, l.Number, l.Err.Error()}
+			log.firstSkipped = cmp.Or(log.firstSkipped, skipped)
+			if !l.IsOtherEntry() {
+				log.cause = skipped
+			}
+			r.summary.FirstSkipped = cmp.Or(r.summary.FirstSkipped, skipped)
+		}
+		return nil
 	}
-	r.Browser, r.Pass, r.Site = browser.Examine(&examined), enforce.ParsePass(e.pass), hostname.Name(e.host)
-	page, reply := challenge.CutReply(target)
-	r.Target = robots.ParseTarget(page)
-	if reply != "" {
-		r.Reply = map[string]enforce.Reply{
-			enforce.FollowedCheck: enforce.Followed, enforce.PressedButton: enforce.Pressed, enforce.AskedButton: enforce.Unproven,
-		}[strings.TrimPrefix(e.rule, enforce.ByChallenge+": ")]
+	log.readable, log.hasUserAgents = log.readable+1, log.hasUserAgents || l.UserAgent != ""
+	if r.now.Sub(l.Logged) > timeJump || log.readable == 1 && l.Logged.Before(r.now) {
+		r.restart()
 	}
+	return r.decide(&l.Entry)
+}
+
+func (r *Replay) decide(e *accesslog.Entry) error {
+	target := originForm(e.Target)
+	site, err := r.sites.Find(e.Host, target, e.UserAgent)
+	if site == nil {
+		r.summary.OtherSites++
+		return err
+	}
+	start := e.Logged.Add(-min(max(e.Duration, 0), time.Hour))
+	if start.After(r.now) {
+		r.now = start
+	}
+	if r.first.IsZero() || start.Before(r.first) {
+		r.first = start
+	}
+	if e.Logged.After(r.last) {
+		r.last = e.Logged
+	}
+	facts := r.factsOf(e, site, target)
+	d := site.Policies.Decide(&facts, &r.state)
+	if d.NewBan != nil {
+		r.summary.noteBan(*d.NewBan)
+	}
+	hit := traffic.Hit{Decision: &d, Site: site.Name, Label: site.Policies[0].Label(d.Client), Target: facts.Target, Time: start, Bytes: e.Bytes}
+	if !e.Refused && !traffic.IsPlainPerson(&d) {
+		hit.InApp = e.Duration
+	}
+	r.traffic.Record(&hit)
+	r.traffic.Settle(openHours)
+	return nil
 }
 
 // originForm reads a request line's target as net/http does for the handler.
@@ -169,9 +170,4 @@ func originForm(target string) string {
 		}
 	}
 	return target
-}
-
-// Report sums up the logs that were read.
-func (r *Replay) Report() ReplayReport {
-	return ReplayReport{r.traffic.Report(r.now, r.state.Bans), r.summary}
 }

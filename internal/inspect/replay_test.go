@@ -1,106 +1,73 @@
 package inspect
 
 import (
-	"bytes"
-	"compress/gzip"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/internal/traffic"
 )
 
-const caddyRequest = `"request":{"remote_ip":"198.51.100.7","method":"GET","host":"a.example","uri":"/a\"b","headers":{"User-Agent":["GPTBot"]}},"size":12}`
-
-var logLines = []string{
-	`198.51.100.7 - - [02/Jan/2030:15:04:05 +0000] "GET /a\"b HTTP/1.1" 200 12 "-" "GPTBot"`,
-	`198.51.100.7 - a user [02/Jan/2030:17:04:05 +0200] "GET /a\x22b HTTP/2.0" 200 12 "http://x/\"\\" "GPTBot" "10.0.0.1" 0.003`,
-	`a.example:443 198.51.100.7 - - [02/Jan/2030:15:04:05 +0000] "GET /a\"b HTTP/1.1" 200 12 "" "GPTBot"`,
-	`{"ts":1893596645.0,"logger":"http.log.access.log0",` + caddyRequest,
-	`{"ts":1893596645000,` + caddyRequest,
-	`{"ts":"2030-01-02T15:04:05.000Z",` + caddyRequest,
-	"2030/01/02 15:04:05.000\tINFO\thttp.log.access\thandled request\t{" + caddyRequest,
-}
-
-func TestLogFormats(t *testing.T) {
-	for _, line := range logLines {
-		var e entry
-		err := new(logParser).parse(line, &e)
-		if got := fmt.Sprint(e.address.IP, " ", e.method, " ", e.target, " ", e.userAgent, " ", e.bytes, " ", e.start.UTC()); err != nil ||
-			got != `198.51.100.7 GET /a"b GPTBot 12 2030-01-02 15:04:05 +0000 UTC` {
-			t.Errorf("%s:\ngot %s, %v", line, got, err)
-		}
-	}
-}
-
-func only(p *enforce.Policy) Policies {
-	return func(_, _, _ string) (enforce.Chain, error) { return enforce.Chain{p}, nil }
-}
-
-func replay(start string, logs ...string) (ReplayReport, error) {
-	p := Plain(start)
-	r := NewReplay(only(p))
+func replay(config enforce.Config, start string, logs ...string) (ReplayReport, error) {
+	own, _ := enforce.Compile(config)
+	r := NewReplay(&OnePolicy{Policy: own.With(start, bots.Builtin())}, nil)
 	for _, log := range logs {
 		if err := r.Read("log", strings.NewReader(log)); err != nil {
 			return ReplayReport{}, err
 		}
 	}
-	return r.Report(), nil
+	return r.WithViews(r.Report()), nil
 }
 
-func FuzzLogLine(f *testing.F) {
-	for _, line := range logLines {
-		f.Add(line)
-	}
-	p := Plain("User-agent: *\nDisallow: /a")
-	f.Fuzz(func(t *testing.T, line string) {
-		var e entry
-		if line == "" || new(logParser).parse(line, &e) != nil {
-			return
-		}
-		r := NewReplay(only(p))
-		if err := r.decide(&e); err != nil || r.Report().Requests != 1 {
-			t.Errorf("%q is not counted once: %v", line, err)
-		}
-	})
-}
+var newYear = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 
-func combined(at time.Time, path, userAgent string) string {
-	return fmt.Sprintf("198.51.100.7 - - [%s] \"GET %s HTTP/1.1\" 200 100 \"-\" %q\n", at.Format("02/Jan/2006:15:04:05 -0700"), path, userAgent)
+func combined(addr string, at time.Time, path, userAgent string) string {
+	return fmt.Sprintf("%s - - [%s] \"GET %s HTTP/1.1\" 200 100 \"-\" %q\n", addr, at.Format("02/Jan/2006:15:04:05 -0700"), path, userAgent)
 }
 
 func TestReplayKeepsTheLogsTime(t *testing.T) {
+	const addr = "198.51.100.7"
 	day := func(n int) (log string) {
-		start := time.Date(2030, 1, n, 0, 0, 0, 0, time.UTC)
+		start := newYear.AddDate(0, 0, n)
 		for i := range 8 {
-			log += combined(start.Add(time.Duration(i)*10*time.Second), "/", "ClaudeBot") + combined(start.Add(time.Duration(i)*10*time.Second), "/no", "ZebraBot")
+			at := start.Add(time.Duration(i) * 10 * time.Second)
+			log += combined(addr, at, "/", "ClaudeBot") + combined(addr, at, "/no", "ZebraBot")
 		}
-		return log + strings.Repeat(combined(start.Add(time.Hour), "/", "GPTBot"), 8)
-	}
-	var zipped bytes.Buffer
-	w := gzip.NewWriter(&zipped)
-	if _, err := w.Write([]byte(day(1))); err != nil || w.Close() != nil {
-		t.Fatal(err)
+		return log + strings.Repeat(combined(addr, start.Add(time.Hour), "/", "GPTBot"), 8)
 	}
 	// The newer log first, as a shell's access.log* has it.
-	r, err := replay("User-agent: *\nCrawl-delay: 10\nDisallow: /no\n", "\ufeff"+day(9)+"\r\njunk\n"+strings.Repeat("x", maxLogLine+1)+"\n", zipped.String())
+	r, err := replay(enforce.Config{}, "User-agent: *\nCrawl-delay: 10\nDisallow: /no\n", "\ufeff"+day(8)+"\r\njunk\n", day(0))
 	if want := (traffic.Counts{Requests: 48, Bytes: 4800, Verdicts: traffic.Verdicts{Allowed: 26, Disallowed: 16, Throttled: 6}}); err != nil || r.Counts != want {
 		t.Fatalf("got %+v, %v", r.Counts, err)
 	}
-	if r.Skipped != 2 || r.FirstSkipped.Line != 26 || r.Rules[0].Name != "Disallow: /no" || r.Uncatalogued[0].Name != "ZebraBot" || len(r.Series) > 120 {
+	if r.Skipped != 1 || r.FirstSkipped.Line != 26 || r.Rules[0].Name != "Disallow: /no" || r.Uncatalogued[0].Name != "ZebraBot" || len(r.Views) != 2 || r.Views[1].Report.Requests != 24 {
 		t.Errorf("got %+v", r)
 	}
 }
 
-func TestALogWithNoReadableLineSaysWhy(t *testing.T) {
+func TestAReplayTellsOfAllItsLinesAndBans(t *testing.T) {
+	const firefox = "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0"
+	log := ""
+	for _, addr := range []string{"198.51.100.7", "203.0.113.7, 192.0.2.50", "198.51.100.0", "2001:db8::", "4f2a9c01"} {
+		log += combined(addr, newYear, "/maze/", firefox)
+	}
+	end := newYear.AddDate(0, 0, 3)
+	r, err := replay(enforce.Config{Traps: []enforce.Trap{{Pattern: "/maze/"}}}, "", log+combined("192.0.2.9", end, "/", firefox))
+	if err != nil || r.BanCount != 2 || r.Bans[1].Network.String() != "203.0.113.7/32" || r.Masked != 3 || !r.From.Equal(newYear) || !r.To.Equal(end) {
+		t.Errorf("got %+v from %s to %s, %v", r.ReplaySummary, r.From, r.To, err)
+	}
+}
+
+func TestALogThatCannotBeReadSaysWhy(t *testing.T) {
+	const started = `{"level":"info","msg":"started"}` + "\n"
 	for log, want := range map[string]string{
-		"": "empty", logLines[0] + "\r" + logLines[0]: "CR", "hello": "neither", `{"level":"info","msg":"started"}`: "not of the access log", "\x1f\x8bjunk": "EOF",
-		`{"logger":"http.log.error","ts":1,` + caddyRequest:                    "not of the access log",
-		`198.51.100.7 - - [02/Jan/2030:15:04:05 +0000] "GET / HTTP/1.1" 200 1`: "no User-Agent",
+		"": "empty", started: "not of the access log", started + "hello": "--format", "\x1f\x8bjunk": "EOF", combined("198.51.100.7", newYear, "/", "-"): "no User-Agents",
+		`{"ts":1772704800.5,"logger":"http.log.access","request":{"remote_ip":"203.0.113.7","method":"GET","uri":"/"},"size":1}`: "no User-Agents",
 	} {
-		if _, err := replay("", log); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := replay(enforce.Config{}, "", log); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %q", log, err, want)
 		}
 	}

@@ -107,11 +107,14 @@ type Status struct {
 	// Checked is when the content was last known to be current, or zero.
 	Checked  time.Time `json:"checked,omitzero"`
 	Failures uint64    `json:"failures"`
+	// Error is why the last attempt failed, if it did.
+	Error string `json:"error,omitempty"`
 }
 
 func (s *Source[T]) status() (Status, bool) {
 	_, checked := s.Get()
-	return Status{s.kind.Name, redact(s.location), checked, s.failures.Load()}, s.started.Load()
+	cause, _ := s.cause.Load().(string)
+	return Status{s.kind.Name, redact(s.location), checked, s.failures.Load(), cause}, s.started.Load()
 }
 
 // Statuses returns the health of the sources that were started.

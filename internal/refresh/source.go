@@ -41,6 +41,7 @@ type Source[T any] struct {
 
 	current  atomic.Pointer[snapshot[T]]
 	failures atomic.Uint64
+	cause    atomic.Value // of the last failure, as a string, or "" after a success
 	start    sync.Once
 	started  atomic.Bool
 	tried    chan struct{}
@@ -145,9 +146,12 @@ func (s *Source[T]) report(err error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	cause := ""
 	if err != nil {
 		s.failures.Add(1)
+		cause = err.Error()
 	}
+	s.cause.Store(cause)
 	if (err != nil) != s.failing {
 		s.failing = err != nil
 		s.env.Load().Report(s.kind.Name, redact(s.location), err)

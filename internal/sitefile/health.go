@@ -18,23 +18,24 @@ type health struct {
 	mu       sync.Mutex
 	checked  time.Time
 	failures uint64
+	cause    string // of the last fetch's failure
 	// warned holds when each warning was last given. Hosts are the clients' choice, so it is not kept for each.
 	warned map[string]time.Time
 }
 
-func (h *health) read() (checked time.Time, failures uint64) {
+func (h *health) read() (checked time.Time, failures uint64, cause string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	return h.checked, h.failures
+	return h.checked, h.failures, h.cause
 }
 
 // note takes in the outcome of a fetch.
 func (h *health) note(origin Origin, a Answer, own *enforce.Policy) {
 	h.mu.Lock()
 	if a.Err != nil {
-		h.failures++
+		h.failures, h.cause = h.failures+1, a.Err.Error()
 	} else {
-		h.checked = time.Now()
+		h.checked, h.cause = time.Now(), ""
 	}
 	h.mu.Unlock()
 	switch {

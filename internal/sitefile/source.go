@@ -129,5 +129,5 @@ func (s *Source) find(v *Visitor, get func(Origin) *host) *host {
 	return h
 }
 
-// Health returns when the site last answered a fetch, and how often it has failed to.
-func (s *Source) Health() (checked time.Time, failures uint64) { return s.health.read() }
+// Health returns when the site last answered a fetch, how often it has failed to and, if the last one failed, why.
+func (s *Source) Health() (checked time.Time, failures uint64, cause string) { return s.health.read() }

@@ -101,7 +101,7 @@ func TestASiteThatFailsKeepsItsCopyAndIsAskedLessAndLess(t *testing.T) {
 			time.Sleep(time.Second)
 		}
 		// At 0, 1, 3, 7, 15, 31, 61 and 91 seconds.
-		if _, failures := reloaded.Health(); failures != 8 {
+		if _, failures, _ := reloaded.Health(); failures != 8 {
 			t.Errorf("%d failures", failures)
 		}
 	})

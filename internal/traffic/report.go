@@ -1,42 +1,73 @@
 package traffic
 
 import (
-	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
-	"github.com/caddyrobots/caddy-robots/enforce/bots"
-	"github.com/caddyrobots/caddy-robots/enforce/identity"
-	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/internal/spell"
 )
 
-// ReportRows is the length of a report's top lists.
-const ReportRows = 25
+// A report's top lists have at most so many rows, and those of one bot so many.
+const (
+	mostRows      = 500
+	mostRowsOfBot = 25
+)
+
+// Query chooses what a report is of.
+type Query struct {
+	// Site and Bot are "" for all.
+	Site, Bot string
+	Period    Period
+	// End is the time that the period leads up to.
+	End time.Time
+}
+
+// Period is how far back a report goes: 24 hours, or so many days in UTC, with the present one.
+type Period int64
+
+// The periods.
+const (
+	Day   Period = 1
+	Week  Period = 7
+	Month Period = 30
+)
+
+// ParsePeriod reads "day", "week" or "month", or "24h", "7d" or "30d".
+func ParsePeriod(word string) (Period, error) {
+	i, err := spell.Index("period", word, []string{"day", "week", "month", "24h", "7d", "30d", "1d"})
+	return []Period{Day, Week, Month}[max(i, 0)%3], err
+}
 
 // Report is a summary of traffic.
 type Report struct {
+	// From and To are the ends of the period. Requests were counted for CountedSeconds of it.
+	From           time.Time `json:"from"`
+	To             time.Time `json:"to"`
+	CountedSeconds int64     `json:"counted_seconds,omitempty"`
+
 	// Counts is of all requests, people's too.
 	Counts
-	People uint64            `json:"people"`
-	Doubts map[string]uint64 `json:"doubts"`
+	People uint64 `json:"people"`
 
-	// Purposes and Bots are complete. In Bots, uncatalogued ones stand as "other".
-	Purposes []Row `json:"purposes"`
-	Bots     []Row `json:"bots"`
-	// These three are top lists. Rules and Paths count the requests that were not allowed.
+	// These are complete. In Bots, uncatalogued ones stand as "other".
+	Sites     []Row `json:"sites"`
+	Purposes  []Row `json:"purposes"`
+	Bots      []Row `json:"bots"`
+	Doubts    []Row `json:"doubts"`
+	Challenge []Row `json:"challenge"`
+	Actions   []Row `json:"actions"`
+	// These are top lists. Rules and Paths count the requests that were not allowed. Shapes are by their time in the app.
 	Uncatalogued []Row `json:"uncatalogued"`
 	Rules        []Row `json:"rules"`
 	Paths        []Row `json:"paths"`
+	Shapes       []Row `json:"shapes"`
 
-	// Series holds the bots' requests in steps of StepSeconds.
+	// Series holds all but people's requests in steps of StepSeconds. It lacks the steps in which nothing was counted.
 	Series      []Step `json:"series"`
 	StepSeconds int64  `json:"step_seconds"`
-
-	// Bans holds the newest of BanCount bans.
-	Bans     []pace.Ban `json:"bans"`
-	BanCount int        `json:"ban_count"`
 }
 
 // Verdicts counts requests by verdict.
@@ -48,35 +79,41 @@ type Verdicts struct {
 	Challenged uint64 `json:"challenged"`
 }
 
-func (v *Verdicts) add(verdict enforce.Verdict, n uint64) {
-	*[...]*uint64{&v.Allowed, &v.Disallowed, &v.Throttled, &v.Banned, &v.Challenged}[verdict] += n
-}
-
-// Counts is a number of requests, by verdict and by identity.
+// Counts is a number of requests, with what they cost.
 type Counts struct {
 	Requests uint64 `json:"requests"`
-	// Bytes is known only from logs.
-	Bytes uint64 `json:"bytes"`
 	Verdicts
 	Verified uint64 `json:"verified"`
 	Impostor uint64 `json:"impostor"`
+	// Labelled counts those that were not allowed, and that "action tag" served all the same.
+	Labelled uint64 `json:"labelled"`
+	// Bytes and AppSeconds leave people out, except that a replay knows their bytes.
+	Bytes      uint64  `json:"bytes"`
+	AppSeconds float64 `json:"app_seconds"`
 }
 
-func (c *Counts) include(t *tally) {
-	c.Requests += t.requests
-	c.Bytes += t.bytes
-	for verdict, by := range t.by {
-		c.add(enforce.Verdict(verdict), by[0]+by[1]+by[2])
-		c.Verified += by[identity.Verified-1]
-		c.Impostor += by[identity.Impostor-1]
+func (t *tally) counts() Counts {
+	return Counts{
+		t.requests(), Verdicts{t[enforce.Allowed], t[enforce.Disallowed], t[enforce.Throttled], t[enforce.Banned], t[enforce.Challenged]},
+		t[verified], t[impostor], t[labelled], t[sentBytes], float64(t[microseconds]) / 1e6,
 	}
 }
 
-// Row is the counts of one bot, purpose, rule or path.
+// Row is the counts of one site, bot, rule, path or the like.
 type Row struct {
 	Name    string `json:"name"`
 	Purpose string `json:"purpose,omitempty"`
 	Counts
+	// Lines are for the Caddyfile, by what they do: "deny", "slow", "exempt", "bind" or "disallow".
+	Lines map[string]string `json:"lines,omitempty"`
+	// OfSearch is how many of a shape's requests were search engines'.
+	OfSearch uint64 `json:"of_search,omitempty"`
+
+	// A bot has these of its own.
+	Sites  []Row `json:"sites,omitempty"`
+	Rules  []Row `json:"rules,omitempty"`
+	Paths  []Row `json:"paths,omitempty"`
+	Shapes []Row `json:"shapes,omitempty"`
 }
 
 // Step is the counts of one stretch of time.
@@ -85,67 +122,49 @@ type Step struct {
 	Verdicts
 }
 
-// Report sums the traffic up, with the bans that are in force.
-func (t *Traffic) Report(now time.Time, bans *pace.Bans) Report {
-	active := bans.Active(now)
-	r := Report{Doubts: t.Doubts(), People: t.people.Load(), Bans: active[:min(len(active), 100)], BanCount: len(active), Series: []Step{}}
-	people := &tally{requests: r.People, bytes: t.peopleBytes.Load(), by: [5][3]uint64{{r.People}}}
-	r.include(people)
-	purposes := map[bots.Purpose]*tally{bots.Human: people}
+// Report sums up what has been settled.
+func (t *Traffic) Report(q Query) Report {
+	step, steps := day, int64(q.Period)
+	if q.Period == Day {
+		step, steps = hour, 24
+	}
+	first := floor(q.End.Unix(), step) - (steps-1)*step
+	r := Report{From: time.Unix(first, 0).UTC(), To: q.End.UTC(), StepSeconds: step, Series: []Step{}}
+	t.settling.Lock()
+	buckets := maps.Clone(t.buckets)
+	t.settling.Unlock()
 
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	for key, counts := range t.known {
-		r.include(counts)
-		if purposes[key.purpose] == nil {
-			purposes[key.purpose] = new(tally)
+	sums := sums{}
+	for start := first; start <= q.End.Unix(); start += step {
+		b := buckets[span{start, step}]
+		if b == nil {
+			continue
 		}
-		purposes[key.purpose].merge(counts)
-	}
-	botRow := func(k botKey) Row { return Row{Name: cmp.Or(k.name, "browsers"), Purpose: k.purpose.String()} }
-	r.Purposes = rows(purposes, len(purposes), func(p bots.Purpose) Row { return Row{Name: p.String()} })
-	r.Bots = rows(t.known, len(t.known), botRow)
-	r.Uncatalogued = rows(t.unknown, ReportRows, botRow)
-	r.Rules = rows(t.rules, ReportRows, func(reason enforce.Reason) Row { return Row{Name: reason.String()} })
-	r.Paths = rows(t.paths, ReportRows, func(path string) Row { return Row{Name: path} })
-
-	first, last := t.span()
-	if t.live {
-		last = now.Unix() / t.step
-		first = last - int64(liveWindow/liveStep) + 1
-	}
-	r.StepSeconds = t.step
-	for at := first; at <= last; at++ {
-		step := Step{Time: time.Unix(at*t.step, 0).UTC()}
-		if counts := t.series[at]; counts != nil {
-			step.Verdicts = Verdicts{counts[0], counts[1], counts[2], counts[3], counts[4]}
+		var ofBots tally
+		for k, n := range b.rows() {
+			if q.Site != "" && k.site != q.Site || q.Bot != "" && !strings.EqualFold(k.name, q.Bot) && k.listed().name != q.Bot {
+				continue
+			}
+			sums.add(k, n)
+			if k.kind == totals && k.name != "" {
+				ofBots.add(n)
+			}
 		}
-		r.Series = append(r.Series, step)
+		r.CountedSeconds += int64(b.Counted)
+		r.Series = append(r.Series, Step{time.Unix(start, 0).UTC(), ofBots.counts().Verdicts})
 	}
+	sums.fill(&r)
 	return r
 }
 
-func (c *tally) merge(other *tally) {
-	c.requests += other.requests
-	c.bytes += other.bytes
-	for verdict, by := range other.by {
-		for id, n := range by {
-			c.by[verdict][id] += n
+// HasSite reports whether anything that is kept was counted for a site.
+func (t *Traffic) HasSite(name string) bool {
+	t.settling.Lock()
+	defer t.settling.Unlock()
+	for _, b := range t.buckets {
+		if slices.Contains(b.Names, name) {
+			return true
 		}
 	}
-}
-
-// rows returns the rows with the most requests.
-func rows[K comparable](tallies map[K]*tally, most int, name func(K) Row) []Row {
-	all := make([]Row, 0, len(tallies))
-	for key, counts := range tallies {
-		if row := name(key); counts.requests > 0 {
-			row.include(counts)
-			all = append(all, row)
-		}
-	}
-	slices.SortFunc(all, func(a, b Row) int {
-		return cmp.Or(cmp.Compare(b.Requests, a.Requests), strings.Compare(a.Name, b.Name), strings.Compare(a.Purpose, b.Purpose))
-	})
-	return all[:min(len(all), most)]
+	return false
 }

@@ -1,7 +1,14 @@
-// Package traffic counts decisions, for the metrics, the console and replay.
+// Package traffic counts requests by site, bot and verdict, in bounded memory, for
+// the metrics, the console and replay. It keeps no query's value, and no person's address or path.
+//
+// [Traffic.Record] adds a request to its hour's open table. That is settled, once a minute
+// or for a report, into two packed buckets: the hour's and the day's. A [Keeper] stores those.
 package traffic
 
 import (
+	"iter"
+	"maps"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -11,191 +18,270 @@ import (
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/enforce/browser"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
+	"github.com/caddyrobots/caddy-robots/robots"
 )
 
-// Other stands for the bots whose names are the clients' own choice.
-const Other = "other"
+// These names stand for many clients.
+const (
+	// Other is the bots whose names are the clients' own choice.
+	Other = "other"
+	// Browsers is those that were challenged or banned, and Doubted those that raised a doubt and went on.
+	Browsers = "browsers"
+	Doubted  = "browsers in doubt"
+)
 
 const (
-	liveStep    = 15 * time.Minute
-	liveWindow  = 24 * time.Hour
-	maxSteps    = 120
-	longestPath = 200
+	hour = int64(time.Hour / time.Second)
+	day  = 24 * hour
+
+	// An open table holds at most so many of the bots that no list knows, and so many bytes of details.
+	mostUnlisted    = 2048
+	mostDetailBytes = 4 << 20
 )
 
-// Traffic counts decisions, in bounded memory. It is safe for concurrent use.
+// Traffic is safe for concurrent use.
 type Traffic struct {
-	// People are most requests, and need no lock.
-	people, peopleBytes atomic.Uint64
+	mu       sync.Mutex
+	open     map[int64]*table // by their start, in Unix seconds
+	lifetime map[who]*lifetime
+	people   map[string]*atomic.Uint64 // by site: those that have come since the last tick
+	ticked   time.Time
 
-	doubts [5]atomic.Uint64
-
-	mu      sync.Mutex
-	known   map[botKey]*tally
-	unknown top[botKey]
-	rules   top[enforce.Reason]
-	paths   top[string]
-	live    bool
-	step    int64                // in seconds
-	series  map[int64]*[5]uint64 // bots' requests by Unix time / step, and verdict
+	// settling guards the rest. A request never waits for it.
+	settling sync.Mutex
+	buckets  map[span]*bucket
+	keepDays int64
 }
 
-type botKey struct {
-	name    string
-	purpose bots.Purpose
-}
-
-type tally struct {
-	requests, bytes uint64
-	by              [5][3]uint64 // verdict, identity less 1
-}
-
-// NewLive returns a count whose chart shows the last day.
-func NewLive() *Traffic {
-	t := New()
-	t.live, t.step = true, int64(liveStep/time.Second)
-	return t
-}
-
-// New returns a count whose chart widens its step to show all of it.
-func New() *Traffic {
+// New returns a count that keeps so many days.
+func New(keepDays int) *Traffic {
 	return &Traffic{
-		known: map[botKey]*tally{}, unknown: top[botKey]{}, rules: top[enforce.Reason]{}, paths: top[string]{},
-		step: 60, series: map[int64]*[5]uint64{},
+		open: map[int64]*table{}, lifetime: map[who]*lifetime{}, people: map[string]*atomic.Uint64{},
+		buckets: map[span]*bucket{}, keepDays: int64(keepDays),
 	}
+}
+
+// who is a kind of client at one site. A person who was simply allowed has no name.
+type who struct {
+	site, name string
+	purpose    bots.Purpose
+	unlisted   bool // the name is the client's own choice
+}
+
+// listed returns who this is, where only names that the operator knows may stand.
+func (w who) listed() who {
+	if w.unlisted {
+		w.name, w.unlisted = Other, false
+	}
+	return w
 }
 
 // Hit is a decided request.
 type Hit struct {
 	*enforce.Decision
+	// Site is the site's host as the configuration has it.
+	Site string
 	// Label is the bot's name if the catalogue or the configuration has it.
-	Label string
-	Path  string
-	Time  time.Time
-	Bytes uint64
+	Label  string
+	Target robots.Target
+	Time   time.Time
+	Bytes  uint64
+	// InApp is how long the rest of the site took.
+	InApp time.Duration
+}
+
+// IsPlainPerson reports whether there is nothing to record of a decision but that someone came.
+func IsPlainPerson(d *enforce.Decision) bool {
+	return d.Client.Purpose == bots.Human && d.Verdict == enforce.Allowed && d.Doubt == browser.NoDoubt && d.Reason.Kind != enforce.ByPass
+}
+
+func (h *Hit) who() who {
+	w := who{site: h.Site, name: h.Label, purpose: h.Client.Purpose}
+	switch {
+	case w.purpose != bots.Human && h.Label == "":
+		w.name, w.unlisted = h.Client.Name, true
+	case w.purpose != bots.Human:
+	case h.Verdict != enforce.Allowed:
+		w.name = Browsers
+	case h.Doubt != browser.NoDoubt && h.Pass != enforce.ButtonPass:
+		w.name = Doubted
+	}
+	return w
+}
+
+// People returns the counter for a site's plain people. They are most requests, and so take no lock.
+func (t *Traffic) People(site string) *atomic.Uint64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.people[site] == nil {
+		t.people[site] = new(atomic.Uint64)
+	}
+	return t.people[site]
 }
 
 // Record counts a request.
 func (t *Traffic) Record(h *Hit) {
+	w, n := h.who(), tallyOf(h)
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	open := t.tableAt(h.Time)
+	c := t.cellOf(open, w)
+	c.add(&n)
+	c.lifetime.add(h)
+
+	var room [256]byte
 	if h.Doubt != browser.NoDoubt {
-		t.doubts[h.Doubt].Add(1)
+		open.note(c, doubts, append(room[:0], h.Doubt.String()...), &n)
 	}
-	if h.Client.Purpose == bots.Human && h.Verdict == enforce.Allowed {
-		t.people.Add(1)
-		t.peopleBytes.Add(h.Bytes)
+	switch {
+	case h.Reason.Kind == enforce.ByChallenge, h.Reason.Kind == enforce.ByPass:
+		open.note(c, checks, appendReason(room[:0], h.Reason), &n)
+	case h.Verdict != enforce.Allowed:
+		open.note(c, rules, appendReason(room[:0], h.Reason), &n)
+	}
+	if h.Verdict != enforce.Allowed {
+		open.note(c, actions, append(room[:0], h.Action.String()...), &n)
+	}
+	if w.purpose != bots.Human {
+		open.note(c, paths, appendPath(room[:0], h.Target), &n)
+	}
+	if w.name != "" && !h.Action.Refuses() && !enforce.IsAlwaysOpen(h.Target) {
+		open.note(c, shapes, appendShape(room[:0], h.Target), &n)
+	}
+}
+
+func appendReason(out []byte, r enforce.Reason) []byte {
+	out = append(out, r.Kind...)
+	if r.Pattern != "" {
+		out = append(append(out, ": "...), r.Pattern...)
+	}
+	return out
+}
+
+func (t *Traffic) tableAt(at time.Time) *table {
+	start := floor(at.Unix(), hour)
+	if t.open[start] == nil {
+		t.open[start] = &table{cells: map[who]*cell{}}
+	}
+	return t.open[start]
+}
+
+func floor(seconds, step int64) int64 { return seconds - (seconds%step+step)%step }
+
+func (t *Traffic) cellOf(open *table, w who) *cell {
+	if c := open.cells[w]; c != nil {
+		return c
+	}
+	if w.unlisted && open.unlisted == mostUnlisted {
+		return t.cellOf(open, w.listed())
+	}
+	if w.unlisted {
+		open.unlisted++
+	}
+	w.site, w.name = strings.Clone(w.site), strings.Clone(w.name)
+	if t.lifetime[w.listed()] == nil {
+		t.lifetime[w.listed()] = new(lifetime)
+	}
+	open.cells[w] = &cell{lifetime: t.lifetime[w.listed()]}
+	return open.cells[w]
+}
+
+// Tick notes that requests have been counted up to now, and settles them.
+func (t *Traffic) Tick(now time.Time) {
+	t.mu.Lock()
+	since := t.ticked
+	// A longer gap, or a step back, is the clock's doing.
+	if gap := now.Sub(since); gap < 0 || gap > 5*time.Minute {
+		since = now
+	}
+	t.ticked = now
+	open := t.tableAt(since)
+	open.counted += now.Sub(since)
+	t.tableAt(now)
+	t.takePeople(open)
+	t.mu.Unlock()
+	t.Settle(0)
+}
+
+func (t *Traffic) takePeople(open *table) {
+	for site, counter := range t.people {
+		if n := counter.Swap(0); n > 0 {
+			c := t.cellOf(open, who{site: site})
+			c.tally[enforce.Allowed] += n
+			c.lifetime.requests[enforce.Allowed][identity.Unverified] += n
+		}
+	}
+}
+
+// Settle moves the open tables into the buckets, if there are more than so many.
+func (t *Traffic) Settle(mostOpen int) {
+	t.settling.Lock()
+	defer t.settling.Unlock()
+	t.mu.Lock()
+	open := t.open
+	if len(open) <= mostOpen {
+		t.mu.Unlock()
 		return
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.tallyOf(h).add(h)
-	if h.Verdict != enforce.Allowed {
-		own := func(r enforce.Reason) enforce.Reason {
-			return enforce.Reason{Kind: r.Kind, Pattern: strings.Clone(r.Pattern)}
-		}
-		t.rules.entry(h.Reason, own).add(h)
-		t.paths.entry(h.Path[:min(len(h.Path), longestPath)], strings.Clone).add(h)
-	}
-	t.stepAt(h.Time.Unix())[h.Verdict]++
-}
+	t.open = map[int64]*table{}
+	t.mu.Unlock()
 
-// tallyOf also counts a bot whose name is its own choice in the top list of those.
-func (t *Traffic) tallyOf(h *Hit) *tally {
-	key := botKey{h.Label, h.Client.Purpose}
-	if h.Label == "" && h.Client.Purpose != bots.Human {
-		key.name = Other
-		own := func(k botKey) botKey { return botKey{strings.Clone(k.name), k.purpose} }
-		t.unknown.entry(botKey{h.Client.Name, h.Client.Purpose}, own).add(h)
-	}
-	if t.known[key] == nil {
-		t.known[key] = new(tally)
-	}
-	return t.known[key]
-}
-
-func (c *tally) add(h *Hit) {
-	c.requests++
-	c.bytes += h.Bytes
-	c.by[h.Verdict][max(h.Identity, identity.Unverified)-1]++
-}
-
-func (t *Traffic) stepAt(seconds int64) *[5]uint64 {
-	if counts := t.series[seconds/t.step]; counts != nil {
-		return counts
-	}
-	counts := new([5]uint64)
-	t.series[seconds/t.step] = counts
-	if t.live {
-		for at := range t.series {
-			if (seconds/t.step-at)*t.step > int64(liveWindow/time.Second) {
-				delete(t.series, at)
-			}
-		}
-		return counts
-	}
-	for first, last := t.span(); last-first >= maxSteps; first, last = t.span() {
-		t.widen()
-	}
-	return t.series[seconds/t.step]
-}
-
-// span returns the first and last step that were counted.
-func (t *Traffic) span() (first, last int64) {
-	first, last = 1<<62, -1<<62
-	for at := range t.series {
-		first, last = min(first, at), max(last, at)
-	}
-	return first, last
-}
-
-// widen takes the step from a minute through round numbers to a day, and doubles it from there.
-func (t *Traffic) widen() {
-	factor, ok := map[int64]int64{60: 5, 300: 3, 900: 4, 3600: 6, 21600: 4}[t.step]
-	if !ok {
-		factor = 2
-	}
-	wider := map[int64]*[5]uint64{}
-	for at, counts := range t.series {
-		if wider[at/factor] == nil {
-			wider[at/factor] = new([5]uint64)
-		}
-		for verdict, n := range counts {
-			wider[at/factor][verdict] += n
+	for start, table := range open {
+		for _, s := range []span{{start, hour}, {floor(start, day), day}} {
+			t.merge(s, table.counted, table.rows())
 		}
 	}
-	t.series, t.step = wider, t.step*factor
+	latest := slices.Max(slices.Collect(maps.Keys(open)))
+	maps.DeleteFunc(t.buckets, func(s span, _ *bucket) bool { return s.hasExpired(latest, t.keepDays) })
 }
 
-// Counter is the number of requests that share a bot, verdict and identity.
+func (t *Traffic) merge(s span, counted time.Duration, more iter.Seq2[key, *tally]) {
+	t.buckets[s] = t.buckets[s].with(s, counted, more)
+}
+
+// lifetime is what the metrics count: all that has come since Caddy started.
+type lifetime struct {
+	requests [enforce.Challenged + 1][identity.Impostor + 1]uint64
+	doubts   [browser.TLS + 1]uint64
+}
+
+func (l *lifetime) add(h *Hit) {
+	l.requests[h.Verdict][max(h.Identity, identity.Unverified)]++
+	l.doubts[h.Doubt]++
+}
+
+// Counter is the number of requests with the same labels, since Caddy started.
 type Counter struct {
-	Bot      string
-	Purpose  bots.Purpose
-	Verdict  enforce.Verdict
-	Identity identity.Identity
-	Requests uint64
+	Site, Bot string
+	Purpose   bots.Purpose
+	Verdict   enforce.Verdict
+	Identity  identity.Identity
+	// Doubt is set, with only the site, in a counter of doubts.
+	Doubt browser.Doubt
 }
 
-// Counters returns the people's counter, and all others that are not zero.
-func (t *Traffic) Counters() []Counter {
-	all := []Counter{{Identity: identity.Unverified, Requests: t.people.Load()}}
+// Counters returns those that are not zero.
+func (t *Traffic) Counters(now time.Time) map[Counter]uint64 {
+	all := map[Counter]uint64{}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	for key, counts := range t.known {
-		for verdict, byIdentity := range counts.by {
+	t.takePeople(t.tableAt(now))
+	for w, l := range t.lifetime {
+		if w.purpose == bots.Human {
+			w.name = ""
+		}
+		for verdict, byIdentity := range l.requests {
 			for id, n := range byIdentity {
 				if n > 0 {
-					all = append(all, Counter{key.name, key.purpose, enforce.Verdict(verdict), identity.Identity(id + 1), n})
+					all[Counter{Site: w.site, Bot: w.name, Purpose: w.purpose, Verdict: enforce.Verdict(verdict), Identity: identity.Identity(id)}] += n
 				}
 			}
 		}
-	}
-	return all
-}
-
-// Doubts returns how many requests of browsers have raised each doubt.
-func (t *Traffic) Doubts() map[string]uint64 {
-	all := map[string]uint64{}
-	for doubt := browser.Language; doubt <= browser.TLS; doubt++ {
-		all[doubt.String()] = t.doubts[doubt].Load()
+		for doubt, n := range l.doubts {
+			if n > 0 && browser.Doubt(doubt) != browser.NoDoubt {
+				all[Counter{Site: w.site, Doubt: browser.Doubt(doubt)}] += n
+			}
+		}
 	}
 	return all
 }

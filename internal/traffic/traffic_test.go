@@ -1,52 +1,179 @@
 package traffic
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
+	"net/url"
+	"path"
+	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
+
+	"github.com/caddyserver/certmagic"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
+	"github.com/caddyrobots/caddy-robots/robots"
 )
 
-func TestEachBotAndStepKeepsItsOwnCount(t *testing.T) {
-	traffic, noon := NewLive(), time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
-	times, catalogued := []time.Time{noon, noon.Add(-time.Second), noon.Add(liveStep - time.Second)}, 0
-	for b := range bots.Builtin().All() {
-		catalogued++
-		for _, at := range times {
-			traffic.Record(&Hit{Decision: &enforce.Decision{Client: b.Client()}, Label: b.Name, Time: at})
-			traffic.Record(&Hit{Decision: &enforce.Decision{Client: bots.Client{Name: "ZebraBot", Purpose: bots.Crawler}}, Time: at})
-		}
+var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
+
+func hit(site, name, target string, verdict enforce.Verdict, at time.Time) *Hit {
+	h := &Hit{Decision: &enforce.Decision{Client: bots.Builtin().Classify(name), Verdict: verdict}, Site: site, Target: robots.ParseTarget(target), Time: at, Bytes: 1000, InApp: time.Second}
+	if h.Client.Bot != nil {
+		h.Label = h.Client.Name
 	}
-	report := traffic.Report(noon, pace.NewBans())
-	for _, row := range report.Bots[1:] {
-		if row.Requests != 3 {
-			t.Fatalf("%s has %d requests", row.Name, row.Requests)
-		}
+	if verdict != enforce.Allowed {
+		h.Action.Kind, h.Reason = enforce.Block, enforce.Reason{Kind: enforce.ByDisallow, Pattern: "/"}
 	}
-	steps := report.Series[len(report.Series)-2:]
-	if n := uint64(catalogued); len(report.Bots) != catalogued+1 || report.Uncatalogued[0].Requests != 3*n || steps[0].Allowed != 2*n || steps[1].Allowed != 4*n {
-		t.Errorf("%d bots in %d rows, with %+v and %+v", catalogued, len(report.Bots), report.Uncatalogued, steps)
+	return h
+}
+
+func TestShapesAndTheirLines(t *testing.T) {
+	for target, want := range map[string]string{
+		"/w/index.php?title=A&action=history": "/w/index.php?title=*&action=", "/team/app/commit/4f2a9c": "/team/app/commit/*", "/blog/2026/a-long-post": "/blog/*",
+		"/?sort=price": "/?sort=", "/shop/shoes?sort=up&secret": "/shop/*?sort=", "/items/17/history": "/items/*/history", "/search": "/search", "/docs/": "/docs/",
+		"/a/b/c/d/e/f/g": "/a/b/c/d/*", "/a/1/c/d/e": "/a/*/c/d/*", "/wiki/Caf%C3%A9": "/wiki/*", "/my-own-diary": "/*", "/": "/", "/a/1/": "/a/*",
+	} {
+		parsed := robots.ParseTarget(target)
+		shape := string(appendShape(nil, parsed))
+		pattern, hasLine := strings.CutPrefix(shapeLines(shape)["disallow"], "disallow ")
+		closes := robots.NewPatterns(pattern)
+		if shape != want || hasLine == (want == "/" || want == "/*") || hasLine && (closes.Find(parsed) < 0 || closes.Find(robots.ParseTarget("/")) >= 0) {
+			t.Errorf("%s has the shape %s, and the pattern %q", target, shape, pattern)
+		}
 	}
 }
 
-func TestTrafficIsBoundedAndKeepsTheCommonest(t *testing.T) {
-	traffic, now := NewLive(), time.Now()
-	for i := range 30_000 {
-		name := fmt.Sprint("Bot", i)
-		if i%100 == 0 {
-			name = "Often"
+func TestLongPathsStayApartAndWhole(t *testing.T) {
+	for pad := range 9 {
+		start := "/" + strings.Repeat("a", pad) + strings.Repeat("समाचार", 40)
+		one, other := string(appendPath(nil, robots.ParseTarget(start+"एक"))), string(appendPath(nil, robots.ParseTarget(start+"दो")))
+		if decoded, err := url.PathUnescape(one); one == other || err != nil || !utf8.ValidString(decoded) {
+			t.Errorf("got %s", one)
 		}
-		d := enforce.Decision{Client: bots.Client{Name: name, Purpose: bots.Crawler}, Verdict: enforce.Disallowed}
-		traffic.Record(&Hit{Decision: &d, Path: "/" + name, Time: now.Add(time.Duration(i) * time.Minute)})
 	}
-	r := traffic.Report(now, pace.NewBans())
-	if len(traffic.unknown) > 4*topKept || len(traffic.paths) > 4*topKept || len(traffic.series) > 97 || len(traffic.Counters()) != 2 {
+}
+
+func TestPeriodsFollowTheClock(t *testing.T) {
+	traffic, now := New(int(Month)), noon
+	for ; now.Sub(noon) < 40*24*time.Hour; now = now.Add(time.Hour) {
+		traffic.Tick(now)
+		traffic.Record(hit("a", "GPTBot", "/a", enforce.Disallowed, now))
+		traffic.Record(hit("b", "ZebraBot", "/b?q=secret", enforce.Allowed, now))
+		traffic.People("b").Add(1)
+		traffic.Tick(now.Add(time.Minute))
+	}
+	end := now.Add(-time.Minute) // 11:59
+	for period, hours := range map[Period]uint64{Day: 24, Week: 6*24 + 12, Month: 29*24 + 12} {
+		all, a, zebra := traffic.Report(Query{Period: period, End: end}), traffic.Report(Query{Site: "a", Period: period, End: end}), traffic.Report(Query{Bot: "zebrabot", Period: period, End: end})
+		if all.Requests != 3*hours || all.People != hours || all.CountedSeconds != 60*int64(hours) || a.Disallowed != hours || a.Requests != hours || a.AppSeconds != 0 {
+			t.Errorf("%d days: %+v, and at one site %+v", period, all.Counts, a.Counts)
+		}
+		if bot := zebra.Uncatalogued[0]; zebra.AppSeconds != float64(hours) || bot.Sites[0].Name != "b" || bot.Paths[0].Name != "/b?q=" || bot.Lines["deny"] != "deny ZebraBot" {
+			t.Errorf("%d days: %+v", period, bot)
+		}
+	}
+	if len(traffic.buckets) > 30+25 {
+		t.Errorf("%d buckets", len(traffic.buckets))
+	}
+}
+
+func TestAFloodKeepsTotalsAndTheCommonest(t *testing.T) {
+	traffic := New(1)
+	for i := range 100_000 {
+		name := fmt.Sprint("Zebra", i, "Bot")
+		if i%100 == 0 {
+			name = "OftenBot"
+		}
+		traffic.Record(hit("a", name, "/"+name, enforce.Disallowed, noon))
+	}
+	if open := traffic.open[noon.Unix()]; len(open.cells) > mostUnlisted+1 || open.detailBytes > mostDetailBytes+2*longestPath || len(traffic.Counters(noon)) != 1 {
 		t.Error("a table grew past its bound")
 	}
-	if r.Disallowed != 30_000 || r.Uncatalogued[0].Name != "Often" || r.Paths[0].Requests != 300 {
-		t.Errorf("got %d, %+v, %+v", r.Disallowed, r.Uncatalogued[0], r.Paths[0])
+	traffic.Settle(0)
+	r := traffic.Report(Query{Period: Day, End: noon})
+	if r.Disallowed != 100_000 || r.Actions[0].Requests != 100_000 || r.Uncatalogued[0].Name != "OftenBot" || r.Paths[0].Requests != 1000 {
+		t.Errorf("got %d, %+v, %+v", r.Disallowed, r.Uncatalogued[0].Name, r.Paths[0])
 	}
+}
+
+func TestAThousandSitesFitTheirMemory(t *testing.T) {
+	traffic, names := New(int(Month)), bots.Builtin().NamesFor(1 << bots.Search)[:70]
+	for site := range 1000 {
+		for i, name := range names {
+			traffic.Record(hit(fmt.Sprint("site", site, ".example"), name, fmt.Sprint("/page/", site*i, "?q=1"), enforce.Verdict(i%2), noon))
+		}
+	}
+	traffic.Settle(0)
+	total := 0
+	for s, b := range traffic.buckets {
+		size := cap(b.Rows)
+		for _, name := range b.Names {
+			size += 24 + len(name)
+		}
+		total += size * map[int64]int{hour: 25, day: 30}[s.seconds]
+	}
+	t.Logf("with every bucket full: %d MB", total/1e6)
+	if r := traffic.Report(Query{Period: Week, End: noon}); total > 64e6 || r.Requests != 70_000 {
+		t.Errorf("%d requests take %d bytes", r.Requests, total)
+	}
+}
+
+func newKeeper(setAside *[]string) *Keeper {
+	return &Keeper{Traffic: New(int(Month)), Bans: pace.NewBans(), Folder: "f", SetAside: func(_, newKey string, _ error) { *setAside = append(*setAside, newKey) }}
+}
+
+// These are version 1 of the stored formats, which later versions must go on reading.
+var storedFiles = map[string]string{
+	"2030-01-01.json": `{"version":1,"counted_seconds":60,"names":["a","GPTBot","ai-training",""],"rows":"AAECAwAABwAAAAAAAOgHAA=="}`,
+	"bans.json":       `{"version":1,"bans":[{"network":"198.51.100.7/32","trap":"/maze/","site":"a","user_agent":"x","since":"2030-01-01T00:00:00Z","until":"2030-01-02T00:00:00Z"}]}`,
+}
+
+func TestWhatIsStoredOutlivesARestart(t *testing.T) {
+	storage, ctx := &certmagic.FileStorage{Path: t.TempDir()}, t.Context()
+	files := maps.Clone(storedFiles)
+	files["2030-01-01T12.json"], files["2029-12-31.json"], files["2029-12-30.json"] = `{"version":2,"rows":7}`, `{"version":1,"rows":"AA=="}`, `{"vers`
+	files["2029-11-01.json"] = storedFiles["2030-01-01.json"]
+	for name, text := range files {
+		if err := storage.Store(ctx, "f/"+name, []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var setAside []string
+	for run := range uint64(3) {
+		k := newKeeper(&setAside)
+		k.Traffic.Record(hit("a", "GPTBot", "/a", enforce.Disallowed, noon))
+		if err := cmp.Or(k.Sync(ctx, storage, noon), k.Sync(ctx, storage, noon)); err != nil {
+			t.Fatal(err)
+		}
+		if r := k.Traffic.Report(Query{Period: Month, End: noon}); r.Disallowed != 8+run || r.Bytes != 2000+1000*run || len(k.Bans.Active(noon)) != 1 {
+			t.Errorf("run %d: %+v", run, r.Counts)
+		}
+	}
+	for _, key := range setAside {
+		original, _, _ := strings.Cut(path.Base(key), ".set-aside")
+		if data, err := storage.Load(ctx, key); err != nil || string(data) != files[original] {
+			t.Errorf("%s has %q", key, data)
+		}
+	}
+	if len(setAside) != 3 || storage.Exists(ctx, "f/2029-11-01.json") {
+		t.Errorf("set aside: %q, or an expired file is kept", setAside)
+	}
+}
+
+func FuzzStored(f *testing.F) {
+	f.Add([]byte(storedFiles["2030-01-01.json"]))
+	f.Add([]byte(storedFiles["bans.json"]))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		k := newKeeper(nil)
+		k.stored = map[span]*bucket{}
+		_ = k.restoreBans(data)
+		if err := k.restoreBucket(span{floor(noon.Unix(), day), day}, data); (err == nil) != (len(k.Traffic.Report(Query{Period: Week, End: noon}).Series) == 1) {
+			t.Errorf("%v, but it is in the report", err)
+		}
+	})
 }

@@ -10,8 +10,19 @@ function svg(name, attributes, text = "") {
   return node;
 }
 
+/** Takes a report's series, and marks the steps that it lacks. @param {object} report */
+function setChart({ from, to, series, step_seconds: seconds }) {
+  const counted = new Map(series.map((step) => [Date.parse(step.time), step]));
+  const length = seconds * 1000;
+  Object.assign(chart, { steps: [], seconds });
+  for (let time = Math.floor(Date.parse(from) / length) * length; time > 0 && time <= Date.parse(to); time += length) {
+    chart.steps.push(counted.get(time) ?? { time, uncounted: true });
+  }
+  drawChart();
+}
+
 /** @param {Record<string, number>} step */
-const total = (step) => verdicts.reduce((sum, verdict) => sum + step[verdict], 0);
+const total = (step) => verdicts.reduce((sum, verdict) => sum + (step[verdict] ?? 0), 0);
 
 const barWidth = () => ($("chart").clientWidth - chart.left) / Math.max(chart.steps.length, 1);
 
@@ -34,6 +45,7 @@ function drawChart() {
   steps.forEach((step, i) => {
     const x = left + i * bar;
     let below = 0;
+    if (step.uncounted) picture.append(svg("rect", { class: "uncounted", x, width: bar, y: top, height: y(0) - top }));
     for (const verdict of verdicts.filter((verdict) => step[verdict])) {
       const tall = Math.max(1, y(0) - y(step[verdict]));
       below += step[verdict];
@@ -41,7 +53,7 @@ function drawChart() {
     }
     const time = new Date(step.time);
     if (Math.floor(time / 1000 / chart.seconds) % every === 0 && x < width - 24) {
-      const label = time.toLocaleString("en-GB", byDay ? { day: "numeric", month: "short" } : { timeStyle: "short" });
+      const label = time.toLocaleString("en-GB", byDay ? { day: "numeric", month: "short", timeZone: "UTC" } : { timeStyle: "short" });
       picture.append(svg("text", { x, y: height - 4, "text-anchor": "middle" }, label));
     }
   });
@@ -49,9 +61,13 @@ function drawChart() {
   const step = steps[chart.selected];
   if (step) picture.append(svg("rect", { class: "cursor", x: left + chart.selected * bar, width: bar, y: top, height: y(0) - top }));
   $("chart").replaceChildren(picture);
-  $("readout").replaceChildren(...(step
-    ? [el("b", moment(step.time)), ...verdicts.map((verdict) => el(`span.key.${verdict}`, `${count(step[verdict])} ${verdict}`))]
-    : [`Each bar is ${chart.seconds < 3600 ? `${chart.seconds / 60} min` : `${chart.seconds / 3600} h`}.`]));
+  draw("readout", ...readout(step));
+}
+
+/** @param {object} [step] the selected one */
+function readout(step) {
+  if (!step) return [`Each bar is ${chart.seconds < 86400 ? "an hour" : "a day, in UTC"}.`, chart.steps.some((s) => s.uncounted) ? " Shaded ones were not counted." : ""];
+  return [el("b", moment(step.time)), ...(step.uncounted ? ["Not counted"] : verdicts.map((verdict) => el(`span.key.${verdict}`, `${count(step[verdict])} ${verdict}`)))];
 }
 
 /** @param {number} index of a step, or -1 for none */

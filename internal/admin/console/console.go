@@ -5,6 +5,7 @@
 package console
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"embed"
 	"encoding/base64"
@@ -29,8 +30,9 @@ type content struct {
 	Report *inspect.ReplayReport
 }
 
+// newContent has the Traffic view, and then these scripts.
 func newContent(scripts ...string) content {
-	style, script := concat("console.css"), concat(scripts...)
+	style, script := concat("console.css"), concat("dom.js", "chart.js", "columns.js", "traffic.js")+concat(scripts...)
 	return content{
 		Style: template.CSS(style), Script: template.JS(script),
 		Policy: fmt.Sprintf("default-src 'none'; style-src %s; script-src %s; connect-src 'self'; img-src data:; base-uri 'none'; form-action 'none'",
@@ -56,7 +58,7 @@ func hashSource(text string) string {
 
 // Serve writes the live console, which reads its data from api/ beside it.
 func Serve(w http.ResponseWriter) error {
-	c := newContent("dom.js", "chart.js", "traffic.js", "tester.js", "live.js")
+	c := newContent("api.js", "editor.js", "tester.js", "live.js")
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", c.Policy+"; frame-ancestors 'none'")
 	w.Header().Set("Referrer-Policy", "same-origin")
@@ -66,7 +68,13 @@ func Serve(w http.ResponseWriter) error {
 
 // WriteReport writes the Traffic view of a replay as a page that needs nothing else.
 func WriteReport(w io.Writer, report inspect.ReplayReport) error {
-	c := newContent("dom.js", "chart.js", "traffic.js", "report.js")
+	c := newContent("report.js")
 	c.Report = &report
 	return page().Execute(w, c)
+}
+
+// IsReport reports whether a file is one that WriteReport has written.
+func IsReport(file io.Reader) bool {
+	head, _ := io.ReadAll(io.LimitReader(file, 2048))
+	return bytes.HasPrefix(head, []byte("<!doctype html>")) && bytes.Contains(head, []byte("<title>Replay · caddy-robots</title>"))
 }

@@ -1,41 +1,31 @@
-// The live console: its API, its two views, and the refresh.
+// The live console: its two views, and the refresh.
 
-/** @param {string} call @param {RequestInit} [options] */
-async function api(call, options) {
-  const response = await fetch("api/" + call, options);
-  if (response.ok) return response.json();
-  const text = await response.text();
-  throw new Error(text.startsWith("{") ? JSON.parse(text).error : text.trim());
+let trafficTurn = 0;
+
+/** @param {boolean} [asked] whether the operator has asked for other figures */
+async function refreshTraffic(asked) {
+  const turn = ++trafficTurn;
+  const report = await api("traffic?" + new URLSearchParams({ site: $("of-site").value, period: $("of-period").value, ban: searched() }));
+  // Redrawing would drop a selection.
+  if (turn !== trafficTurn || (!asked && !getSelection().isCollapsed)) return;
+  const whole = (Date.parse(report.to) - Date.parse(report.from)) / 1000;
+  const counted = report.counted_seconds ?? 0;
+  $("period").textContent = `${moment(report.from)} to ${moment(report.to)}` + (counted < whole - 120 ? `, counted for ${duration(counted)} of that` : "");
+  offerSites([...report.site_names, ...report.sites.map((site) => site.name)]);
+  traffic.report = report;
+  traffic.remarks = (report.sources ?? []).filter((source) => source.error).map((source) =>
+    `A source is failing (${source.kind}, ${source.location}): ${source.error}. ${source.checked ? `It last worked at ${moment(source.checked)}.` : "It has not worked yet."}`);
+  // A row that moved under the pointer would have the wrong ban lifted.
+  drawTraffic(!asked && $("bans").matches(":hover:has(button)"));
 }
 
-/** Runs a step, and shows its failure. @param {() => Promise<void>} step */
-async function attempt(step) {
-  try {
-    await step();
-    say("error", "");
-  } catch (error) {
-    say("error", `Caddy did not answer as expected: ${error.message}`);
-  }
-}
-
-/** @param {string} network */
-const liftBan = (network) => attempt(async () => {
+traffic.lift = (network) => attempt(async () => {
   await api("bans?network=" + encodeURIComponent(network), { method: "DELETE" });
   await refreshTraffic();
 });
 
-let shown = "";
-
-async function refreshTraffic() {
-  const report = await api("traffic");
-  $("period").textContent = `All sites, counted since ${moment(report.since)}`;
-  // Redrawing would drop a selection, so it waits for something to change.
-  const counts = JSON.stringify({ ...report, sources: null });
-  if (counts !== shown) drawTraffic(report, liftBan);
-  shown = counts;
-}
-
 const currentView = () => (location.hash === "#tester" ? "tester" : "traffic");
+const refresh = (asked) => attempt(() => (currentView() === "tester" ? refreshTester() : refreshTraffic(asked)));
 
 function showView() {
   for (const link of document.querySelectorAll("nav a")) {
@@ -44,9 +34,16 @@ function showView() {
     $(view + "-view").hidden = view !== currentView();
   }
   $("period").hidden = currentView() === "tester";
-  attempt(currentView() === "tester" ? openTester : refreshTraffic);
+  refresh(true);
 }
 
+async function refreshOften() {
+  if (!document.hidden) await refresh(false);
+  setTimeout(refreshOften, 5000);
+}
+
+$("choices").oninput = () => refresh(true);
 addEventListener("hashchange", showView);
-setInterval(() => currentView() === "traffic" && !document.hidden && attempt(refreshTraffic), 5000);
+document.addEventListener("visibilitychange", () => document.hidden || refresh(false));
+setTimeout(refreshOften, 5000);
 showView();

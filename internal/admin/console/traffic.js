@@ -1,108 +1,104 @@
 // The Traffic view, of the live console and of a replay.
 
-const firstBots = 12;
-const traffic = { report: null, allBots: false };
+const firstRows = 10;
+const traffic = {
+  report: null,
+  /** Sentences that the figures need beside them. @type {string[]} */
+  remarks: [],
+  /** The rows that each list shows, where more were asked for. @type {Map<string, number>} */
+  lengths: new Map(),
+  opened: new Set(),
+  /** Is missing in a replay. @type {((network: string) => Promise<boolean>)|null} */
+  lift: null,
+};
 
-/** @param {number} part @param {number} whole */
-const percent = (part, whole) => `${whole ? +((100 * part) / whole).toFixed(1) : 0}%`;
+const searched = () => $("search").value.trim().toLowerCase();
 
-const badge = (text, tone = "") => el("span.badge" + tone, text);
-const nameCell = (row) => el("b", el("bdi", printable(row.name)));
-const requestsColumn = ["Requests", ".number", (row) => count(row.requests)];
-const bytesColumns = () => (traffic.report.bytes ? [["Bytes", ".number.wide", (row) => size(row.bytes)]] : []);
+/** @param {...string} texts */
+const isFound = (...texts) => texts.some((text) => text && `${text} ${readable(text)}`.toLowerCase().includes(searched()));
 
-function violations(row) {
-  const n = row.requests - row.allowed;
-  const cell = n ? el("span.count.bad", count(n)) : el("span.soft", "0");
-  cell.title = verdicts.slice(1).map((verdict) => `${count(row[verdict])} ${verdict}`).join(", ");
-  return cell;
+/** Draws the first rows, and a button for more. The arguments after id are those of table. @param {string} id */
+function drawList(id, rows, whenEmpty, ...layout) {
+  const length = traffic.lengths.get(id) ?? firstRows;
+  const more = button(`Show more of the ${count(rows.length)}`, "more", () => {
+    traffic.lengths.set(id, length * 5);
+    drawTraffic();
+  });
+  draw(id, table(rows.slice(0, length), searched() ? "Nothing matches." : whenEmpty, ...layout), rows.length > length ? more : "");
 }
 
-function identityCell(row) {
-  const cell = el("span");
-  if (row.verified) cell.append(badge(`${percent(row.verified, row.requests)} verified`, ".allowed"));
-  if (row.impostor) cell.append(badge(`${count(row.impostor)} impostor`, ".bad"));
-  return cell.hasChildNodes() ? cell : el("span.soft", "unverified");
+/** @param {string} id the list's name in the report @param {string} whenEmpty */
+function drawRows(id, whenEmpty, ...layout) {
+  drawList(id, traffic.report[id].filter((row) => isFound(row.name, row.purpose)), whenEmpty, ...layout);
 }
 
-function shareColumn(rows) {
-  return ["By verdict", ".share.wide", (row) => {
-    const bar = el("div.bar", ...verdicts.map((verdict) => {
-      const part = el(`i.${verdict}`);
-      part.style.flexGrow = row[verdict];
-      return part;
-    }));
-    bar.style.width = percent(row.requests, rows[0].requests);
-    return bar;
-  }];
+/** @param {string} id @param {string} whenEmpty */
+function drawBots(id, whenEmpty) {
+  const keyOf = (row) => `${id} ${row.purpose} ${row.name}`;
+  const opener = (row) => Object.assign(button(nameCell(row), keyOf(row), () => {
+    if (!traffic.opened.delete(keyOf(row))) traffic.opened.add(keyOf(row));
+    drawTraffic();
+  }), { className: "opener", ariaExpanded: traffic.opened.has(keyOf(row)) });
+  drawRows(id, whenEmpty, [
+    ["Name", "", opener], ["Purpose", ".wide", (row) => badge(row.purpose)], identityColumn, shareColumn(traffic.report[id]),
+    requestsColumn, bytesColumn, wide(timeColumn), refusedColumn,
+  ], (row) => traffic.opened.has(keyOf(row)) && botDetails(row));
 }
 
-function drawBots() {
-  const wanted = $("filter").value.trim().toLowerCase();
-  const rows = traffic.report.bots.filter((row) => `${row.name} ${row.purpose}`.toLowerCase().includes(wanted));
-  $("bots").replaceChildren(table(traffic.allBots ? rows : rows.slice(0, firstBots), wanted ? "No crawler matches." : "No bot has come yet.", [
-    ["Name", ".whole", nameCell],
-    ["Purpose", "", (row) => badge(row.purpose)],
-    ["Identity", ".whole.wide", identityCell],
-    shareColumn(rows),
-    requestsColumn,
-    ...bytesColumns(),
-    ["Violations", ".number", violations],
-  ]));
-  $("more").hidden = rows.length <= firstBots;
-  $("more").textContent = traffic.allBots ? "Show fewer" : `Show all ${rows.length}`;
+function liftButton({ network, trap }) {
+  return Object.assign(button("Lift", `${network} ${trap}`, async ({ target }) => {
+    target.ariaDisabled = true;
+    if (await traffic.lift(network)) target.textContent = "Lifted";
+    else target.ariaDisabled = null;
+  }), { ariaLabel: `Lift the ban of ${network}` });
 }
 
-/** @param {(network: string) => void} [lift] is missing in a replay */
-function drawBans({ bans, ban_count: all }, lift) {
-  const focused = document.activeElement?.dataset.network;
-  const liftButton = ({ network }) => {
-    const button = Object.assign(el("button", "Lift"), { type: "button", ariaLabel: `Lift the ban of ${network}`, onclick: () => lift(network) });
-    button.dataset.network = network;
-    return button;
-  };
-  $("bans-title").textContent = all > bans.length ? `Bans: the newest ${bans.length} of ${count(all)}` : "Bans";
-  $("bans").replaceChildren(table(bans, "No address is banned.", [
+function drawBans() {
+  const { bans, ban_count: all } = traffic.report;
+  // A live search is the server's, which has all of the bans.
+  const found = traffic.lift ? bans : bans.filter((ban) => isFound(ban.network, ban.trap, ban.user_agent, ban.site));
+  $("bans-title").textContent = `${traffic.lift ? "Bans" : "Bans made"} on all sites: ${found.length < all ? `${count(found.length)} listed of ` : ""}${count(all)}`;
+  drawList("bans", found, traffic.lift ? "No address is banned." : "No address was banned.", [
     ["Address", "", (ban) => el("span", el("code", ban.network.replace(/\.(\d+)\/32$/, ".$1")), " ", ban.label_only ? badge("label only") : "")],
-    ["Trap", ".whole.wide", (ban) => pathNode(ban.trap)],
+    ["Trap", ".wide", (ban) => pathNode(ban.trap)],
     ["User-Agent", ".wide.soft", (ban) => el("bdi", printable(ban.user_agent))],
-    ["Until", ".whole", (ban) => moment(ban.until)],
-    ...(lift ? [["Action", ".number", liftButton]] : []),
-  ]));
-  if (focused) ([...$("bans").querySelectorAll("button")].find((b) => b.dataset.network === focused) ?? $("bans-title")).focus();
+    ["Until", "", (ban) => moment(ban.until)],
+    ...(traffic.lift ? [["Action", ".number", liftButton]] : []),
+  ]);
 }
 
-/** @param {object} report as the API gives it @param {(network: string) => void} [lift] */
-function drawTraffic(report, lift) {
-  traffic.report = report;
+function drawTotals(report) {
   const bots = report.requests - report.people;
   const tile = (tone, title, n, detail) => el("div", el("dt" + tone, title), el("dd", count(n)), el("dd", detail));
-  $("totals").replaceChildren(
-    tile("", "Bot requests", bots, `${percent(bots, report.requests)} of ${count(report.requests)} in all`),
+  draw("totals", tile("", "Bots and in doubt", bots, `${percent(bots, report.requests)} of ${count(report.requests)} requests`),
     ...verdicts.map((verdict) => {
       const n = report[verdict] - (verdict === "allowed" ? report.people : 0);
-      return tile(`.key.${verdict}`, verdict[0].toUpperCase() + verdict.slice(1), n, `${percent(n, bots)} of bot requests`);
+      return tile(`.key.${verdict}`, verdict[0].toUpperCase() + verdict.slice(1), n, `${percent(n, bots)} of those`);
     }));
-  Object.assign(chart, { steps: report.series, seconds: report.step_seconds });
-  drawChart();
-  drawBots();
-  for (const [id, title] of [["rules", "Rule"], ["paths", "Path"]]) {
-    $(id).replaceChildren(table(report[id].slice(0, 10), "Every request was allowed.", [
-      [title, "", (row) => pathNode(row.name)],
-      ["Violations", ".number", (row) => count(row.requests)],
-    ]));
-  }
-  $("purposes").replaceChildren(table(report.purposes, "No request has come yet.", [
-    ["Purpose", "", (row) => badge(row.name)], shareColumn(report.purposes), requestsColumn, ...bytesColumns(), ["Violations", ".number", violations],
-  ]));
-  $("uncatalogued").replaceChildren(table(report.uncatalogued.slice(0, 10), "Every bot was a known one.", [
-    ["Name", "", nameCell], ["Purpose", "", (row) => badge(row.purpose)], requestsColumn, ["Violations", ".number", violations],
-  ]));
-  drawBans(report, lift);
 }
 
-$("filter").oninput = drawBots;
-$("more").onclick = () => {
-  traffic.allBots = !traffic.allBots;
-  drawBots();
-};
+/** @param {boolean} [keepBans] leaves their rows where they are */
+function drawTraffic(keepBans) {
+  const { report } = traffic;
+  const labelled = report.labelled && `Of the requests that were not allowed, ${count(report.labelled)} were served all the same, since "action tag" only labels them.`;
+  draw("remarks", ...[...traffic.remarks, labelled].filter(Boolean).map((text) => el("p.notice", printable(text))));
+  drawTotals(report);
+  setChart(report);
+  drawBots("bots", "No bot has come.");
+  drawBots("uncatalogued", "Every bot was a known one.");
+  drawRows("shapes", "No bot has reached the app.", [shapeColumn, requestsColumn, bytesColumn, timeColumn]);
+  drawRows("sites", "No request has come.", [nameColumn("Site"), requestsColumn, wide(timeColumn), refusedColumn]);
+  drawRows("purposes", "No request has come.", [["Purpose", "", (row) => badge(row.name)], shareColumn(report.purposes), requestsColumn, refusedColumn]);
+  drawRows("rules", "No rule has refused a request.", [pathColumn("Rule"), requestsColumn]);
+  drawRows("paths", "Every request was allowed.", [pathColumn("Path"), requestsColumn]);
+  drawRows("doubts", "No browser was in doubt.", [nameColumn("Doubt"), requestsColumn, timeColumn]);
+  drawRows("challenge", "No browser was checked.", [nameColumn("Result"), requestsColumn]);
+  drawRows("actions", "No action was taken.", [nameColumn("Action"), requestsColumn]);
+  if (!keepBans) drawBans();
+}
+
+/** Offers these sites, beside those that are offered already. @param {string[]} names */
+function offerSites(names) {
+  const offered = new Set([...$("of-site").options].map((option) => option.value));
+  $("of-site").append(...[...new Set(names)].filter((name) => !offered.has(name)).map((name) => new Option(printable(name), name)));
+}

@@ -1,0 +1,176 @@
+package traffic
+
+import (
+	"cmp"
+	"encoding/binary"
+	"errors"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
+)
+
+// span is an hour or a day, in UTC.
+type span struct{ start, seconds int64 }
+
+func (s span) hasExpired(now, keepDays int64) bool {
+	if s.seconds == hour {
+		return s.start < floor(now, hour)-day
+	}
+	return s.start <= floor(now, day)-keepDays*day
+}
+
+// A day's bucket has at most so many rows that are exact, of which so many are for
+// bots that no list knows, and so many bytes of each unbounded kind. An hour's has half.
+const (
+	mostExactRows    = 60_000
+	mostUnlistedRows = 2_000
+	mostKindBytes    = 96 << 10
+	// rowBytes is about what a packed row takes beside its text.
+	rowBytes = 16
+)
+
+// bucket is the counts of a span, packed. It is immutable, and its JSON is the stored format.
+type bucket struct {
+	Version int `json:"version"`
+	// Counted is for how many seconds of the span requests were counted.
+	Counted float64  `json:"counted_seconds"`
+	Names   []string `json:"names"`
+	// Rows is unsigned varints. For each row they are the indexes in Names of its site,
+	// client, purpose and detail; its kind, doubled, plus 1 for an unlisted client; and its tally.
+	Rows []byte `json:"rows"`
+}
+
+const (
+	bucketVersion = 1
+	keySize       = 5
+)
+
+// each calls visit with every row, of which it may keep the key. It fails if the bucket is damaged.
+func (b *bucket) each(visit func(key, *tally)) error {
+	var numbers [keySize + tallySize]uint64
+	purposes := map[uint64]bots.Purpose{}
+	for rest := b.Rows; len(rest) > 0; {
+		for i := range numbers {
+			n, size := binary.Uvarint(rest)
+			if size <= 0 || i < keySize-1 && n >= uint64(len(b.Names)) || i == keySize-1 && n/2 >= uint64(kinds) {
+				return errors.New("a row is damaged")
+			}
+			numbers[i], rest = n, rest[size:]
+		}
+		purpose, known := purposes[numbers[2]]
+		if !known {
+			// "human" is no bot's purpose, and comes back as what it is.
+			purpose, _ = bots.ParsePurpose(b.Names[numbers[2]])
+			purposes[numbers[2]] = purpose
+		}
+		w := who{b.Names[numbers[0]], b.Names[numbers[1]], purpose, numbers[4]%2 == 1}
+		visit(key{w, kind(numbers[4] / 2), b.Names[numbers[3]]}, (*tally)(numbers[keySize:]))
+	}
+	return nil
+}
+
+// rows is each for a bucket that is known to be sound.
+func (b *bucket) rows() iter.Seq2[key, *tally] {
+	return func(yield func(key, *tally) bool) {
+		more := true
+		_ = b.each(func(k key, n *tally) { more = more && yield(k, n) })
+	}
+}
+
+type row struct {
+	key
+	tally
+}
+
+// rowSet adds up the rows that have the same key.
+type rowSet struct {
+	all []row
+	at  map[key]int
+}
+
+func (s *rowSet) add(k key, n *tally) {
+	if i, ok := s.at[k]; ok {
+		s.all[i].add(n)
+		return
+	}
+	s.at[k], s.all = len(s.all), append(s.all, row{k, *n})
+}
+
+// with returns the bucket, which may be nil, with more counts.
+func (b *bucket) with(s span, counted time.Duration, more iter.Seq2[key, *tally]) *bucket {
+	set := rowSet{at: map[key]int{}}
+	for k, n := range more {
+		set.add(k, n)
+	}
+	b = cmp.Or(b, &bucket{})
+	next := &bucket{bucketVersion, b.Counted + counted.Seconds(), b.Names, b.Rows}
+	if len(set.all) > 0 {
+		for k, n := range b.rows() {
+			set.add(k, n)
+		}
+		next.pack(bounded(set.all, s))
+	}
+	return next
+}
+
+// bounded drops the lightest details, and adds the smallest clients to their site's "other". So totals stay exact.
+func bounded(all []row, s span) []row {
+	share := 1
+	if s.seconds == hour {
+		share = 2
+	}
+	order := make([]int, len(all))
+	weights := make([]uint64, len(all))
+	for i := range all {
+		order[i], weights[i] = i, all[i].kind.weight(&all[i].tally)
+	}
+	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
+	kept, others := make([]row, 0, len(all)), rowSet{at: map[key]int{}}
+	var exact, unlisted int
+	var used [kinds]int
+	for _, i := range order {
+		r := &all[i]
+		switch {
+		case r.kind >= rules:
+			used[r.kind] += rowBytes + len(r.detail)
+			if used[r.kind] <= mostKindBytes/share {
+				kept = append(kept, *r)
+			}
+		case r.purpose == bots.Human, r.name != Other && exact < mostExactRows/share && (!r.unlisted || unlisted < mostUnlistedRows/share):
+			kept, exact = append(kept, *r), exact+1
+			if r.unlisted {
+				unlisted++
+			}
+		default:
+			r.name, r.unlisted = Other, false
+			others.add(r.key, &r.tally)
+		}
+	}
+	return append(kept, others.all...)
+}
+
+func (b *bucket) pack(rows []row) {
+	var names []string
+	var packed []byte
+	indexes := map[string]uint64{}
+	for i := range rows {
+		r := &rows[i]
+		for _, name := range [...]string{r.site, r.name, r.purpose.String(), r.detail} {
+			if _, ok := indexes[name]; !ok {
+				indexes[name], names = uint64(len(names)), append(names, name)
+			}
+			packed = binary.AppendUvarint(packed, indexes[name])
+		}
+		flags := 2 * uint64(r.kind)
+		if r.unlisted {
+			flags++
+		}
+		packed = binary.AppendUvarint(packed, flags)
+		for _, n := range r.tally {
+			packed = binary.AppendUvarint(packed, n)
+		}
+	}
+	b.Names, b.Rows = slices.Clone(names), slices.Clone(packed)
+}
