@@ -73,6 +73,21 @@ func (b tab) shows(selector string, texts ...string) {
 	}
 }
 
+// equals waits until an expression has a value.
+func (b tab) equals(expression, want string) {
+	b.t.Helper()
+	var got string
+	defer func() {
+		if got != want {
+			b.t.Logf("it is %q", got)
+		}
+	}()
+	eventually(b.t, fmt.Sprintf("%s is %q", expression, want), func() bool {
+		got = b.eval(expression)
+		return got == want
+	})
+}
+
 // tabTo presses Tab until the focus is on the element.
 func (b tab) tabTo(selector string) {
 	b.t.Helper()
@@ -91,9 +106,7 @@ func (b tab) look(name string) {
 	b.t.Helper()
 	for _, width := range []int64{375, 1280} {
 		b.do(chromedp.EmulateViewport(width, 860))
-		eventually(b.t, fmt.Sprintf("%s fits %d pixels", name, width), func() bool {
-			return b.eval("document.documentElement.scrollWidth <= innerWidth") == "true"
-		})
+		b.equals(`[document.documentElement, ...document.querySelectorAll(".scroll")].find((e) => e.scrollWidth > e.clientWidth)?.innerText ?? "all fits"`, "all fits")
 		for _, scheme := range []string{"dark", "light"} {
 			dir := os.Getenv("ROBOTS_SCREENSHOTS")
 			if dir == "" {

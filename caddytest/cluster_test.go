@@ -94,6 +94,7 @@ func TestThreeNodesShareOneBudgetAndOneBanList(t *testing.T) {
 	time.Sleep(time.Second) // for several failed attempts
 	startRedis(t, addr)
 	c.await(isBanned("198.51.100.4"))
+	must(t, client.FlushAll(t.Context()).Err())
 	late := node(t, url)
 	late.await(isBanned("198.51.100.1"))
 	late.expect(isWelcome("198.51.100.2"))

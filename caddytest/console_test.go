@@ -53,14 +53,7 @@ func TestTheConsoleInABrowser(t *testing.T) {
 		request{ua: gpt, path: "/", times: 9, status: 403}, request{ua: unknown, path: "/", times: 4}, request{ua: google, path: "/", send: from("198.51.100.1")},
 		request{ua: markup, path: "/maze/1", send: from("198.51.100.7"), status: 403},
 	)
-	relay := s.command("robots", "console", "--address", s.admin, "--json")
-	out, err := relay.StdoutPipe()
-	must(t, err)
-	must(t, relay.Start())
-	defer halt(relay)
-	printed, err := bufio.NewReader(out).ReadString('}')
-	must(t, err)
-	b.do(chromedp.Navigate(decode[map[string]string](t, printed)["url"]))
+	b.openConsole(s, "")
 
 	b.shows("#bots", "GPTBot", "ai-training", "83.3% verified", "1 impostor")
 	b.shows("#paths", append(worldPaths, "/search/%3C/script%3E")...)
@@ -91,8 +84,6 @@ func TestTheConsoleInABrowser(t *testing.T) {
 	b.look("tester")
 	s.expect(request{ua: google, path: "/drafts/a"})
 
-	_, err = chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: filepath.Join(s.dir, "saved")})
-	must(t, err)
 	b.tabTo("#download")
 	b.do(chromedp.KeyEvent(kb.Enter))
 	eventually(t, "the draft is saved", func() bool { return strings.Contains(s.read("saved/robots.txt"), "Alow: /نامه\n") })
@@ -100,6 +91,32 @@ func TestTheConsoleInABrowser(t *testing.T) {
 	b.do(chromedp.KeyEvent("Slackbot 1.0 " + markup))
 	b.shows("#answer", "Slackbot", "allowed")
 	b.staysText()
+}
+
+// openConsole goes to a view through the relay. Downloads go to the server's folder "saved".
+func (b tab) openConsole(s *server, view string) {
+	b.t.Helper()
+	relay := s.command("robots", "console", "--address", s.admin, "--json")
+	out, err := relay.StdoutPipe()
+	must(b.t, err)
+	must(b.t, relay.Start())
+	b.t.Cleanup(func() { halt(relay) })
+	printed, err := bufio.NewReader(out).ReadString('}')
+	must(b.t, err)
+	b.do(chromedp.Navigate(decode[map[string]string](b.t, printed)["url"] + view))
+	_, err = chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: filepath.Join(s.dir, "saved")})
+	must(b.t, err)
+}
+
+// set gives a field a value, as a choice or a paste does.
+func (b tab) set(selector, value string) {
+	b.t.Helper()
+	b.eval(fmt.Sprintf(`["input", "change"].map((name) => Object.assign(document.querySelector(%q), {value: %q}).dispatchEvent(new Event(name, {bubbles: true})))`, selector, value))
+}
+
+func (b tab) click(selector string) {
+	b.t.Helper()
+	b.eval(fmt.Sprintf("document.querySelector(%q).click()", selector))
 }
 
 func (b tab) staysText() {
@@ -145,6 +162,9 @@ func TestTheReplayReportInABrowser(t *testing.T) {
 	b.shows("#bots", "Googlebot", "MB")
 	b.shows("#paths", worldPaths...)
 	b.shows("#bans", markup, `\u001b[2J`)
+	b.shows("#period", "30 Dec 2026")
+	b.shows("#bans-title", "Bans made on all sites: 1")
+	b.click("#bots .opener")
 	b.look("report")
 	b.staysText()
 }

@@ -61,9 +61,12 @@ func absolute(locations []string) []string {
 	return slices.DeleteFunc(slices.Clone(locations), func(location string) bool { return location[0] == '/' })
 }
 
-// opensPart reports whether the group only allows some paths.
+// opensPart reports whether the group only allows some paths, less any that it disallows within them.
 func (g Group) opensPart() bool {
-	return len(g.Allow) > 0 && len(g.Disallow) == 0 && !slices.Contains(g.Allow, "/")
+	isOutside := func(disallow string) bool {
+		return !slices.ContainsFunc(g.Allow, func(allow string) bool { return allow != disallow && strings.HasPrefix(disallow, allow) })
+	}
+	return len(g.Allow) > 0 && !slices.ContainsFunc(g.Disallow, isOutside) && !slices.Contains(g.Allow, "/")
 }
 
 func hasTraining(who []string) bool {

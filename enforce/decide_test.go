@@ -229,3 +229,12 @@ func TestMergingIntoRealFilesChangesNoOtherAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestAGroupThatOpensPartStaysClosedElsewhere(t *testing.T) {
+	p := policyOf(t, Config{Deny: []string{"ai"}, Groups: []Group{{Who: []string{"GPTBot"}, Rules: Rules{Allow: []string{"/news/"}, Disallow: []string{"/news/old/"}}}}}, "")
+	for target, refused := range map[string]bool{"/": true, "/news/a": false, "/news/old/a": true} {
+		if p.Decide(get("GPTBot", target), nil).Action.Refuses() != refused {
+			t.Errorf("%s under\n%s", target, p.File().Group("GPTBot").Rules())
+		}
+	}
+}

@@ -52,6 +52,8 @@ func patternsOf(kind, value string) (patterns []string) {
 	switch kind {
 	case "query": // disallows the URLs that have this parameter
 		return []string{"/*?" + value + "=", "/*&" + value + "="}
+	case "namespace": // disallows a wiki's pages whose titles start with this and a colon
+		return []string{"/" + value + ":", "/*/" + value + ":", "/*=" + value + ":"}
 	case "number": // disallows those in which it is a number other than 0
 		for _, first := range "-123456789" {
 			patterns = append(patterns, "/*"+value+"="+string(first))

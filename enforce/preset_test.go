@@ -19,6 +19,14 @@ func TestPresetsYield(t *testing.T) {
 			refused: []string{"/wiki/Special:Random", "/w/index.php?diff=2&title=A", "/wiki/A?action=history", "/index.php?title=Spezial:Suche", "/wiki/Sp%C3%A9cial:Recherche"},
 			passed:  []string{"/wiki/Holiday_Special:_Part_1", "/index.php?title=A", "/wiki/Special:AllPages", "/shop?transaction=1", "/index.php?title=Category:A&pagefrom=B"},
 		},
+		{
+			config: Config{Presets: []Preset{{App: "mediawiki", Prefix: "/w"}, {App: "mediawiki", Prefix: "/wiki"}}},
+			refused: []string{
+				"/wiki/special:RecentChanges", "/wiki/Spezial:Suche", "/w/index.php?title=SPECIAL:Log", "/w/rest.php/v1/page/A/history",
+				"/w/index.php?title=Special:AllPages&from=F&title=A&action=history",
+			},
+			passed: []string{"/wiki/Special:AllPages", "/w/index.php?title=Special:AllPages&from=F", "/w/rest.php/v1/page/A", "/shop?action=a"},
+		},
 		{config: Config{Presets: wiki}, start: "User-agent: *\nDisallow: /", refused: []string{"/wiki/Special:AllPages"}},
 		{config: Config{Presets: wiki, Rules: Rules{Allow: []string{"/*oldid="}}}, passed: []string{"/index.php?title=A&oldid=1"}, refused: []string{"/index.php?title=A&diff=1"}},
 		{

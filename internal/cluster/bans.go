@@ -44,7 +44,7 @@ func (n *Node) session(ctx context.Context, joined func()) error {
 	if err := n.probe(ctx); err != nil {
 		return err
 	}
-	if _, err := n.exchangeKeys(ctx); err != nil {
+	if err := n.exchangeKeys(ctx); err != nil {
 		return err
 	}
 	if err := n.catchUp(ctx); err != nil {
@@ -78,8 +78,11 @@ func (n *Node) beat(ctx context.Context) error {
 	if err := n.probe(ctx); err != nil {
 		return err
 	}
-	wasFlushed, err := n.exchangeKeys(ctx)
-	if err == nil && (n.overflow.Swap(false) || wasFlushed) {
+	if err := n.exchangeKeys(ctx); err != nil {
+		return err
+	}
+	isRemembered, err := n.client.Expire(ctx, n.marker, markerLifetime).Result()
+	if err == nil && (n.overflow.Swap(false) || !isRemembered) {
 		err = n.catchUp(ctx)
 	}
 	return err
@@ -119,6 +122,9 @@ func (n *Node) merge(record string) pace.Ban {
 func (n *Node) catchUp(ctx context.Context) error {
 	for len(n.outbox) > 0 {
 		<-n.outbox
+	}
+	if err := n.client.Set(ctx, n.marker, "", markerLifetime).Err(); err != nil {
+		return err
 	}
 	theirs := map[pace.BanKey]time.Time{}
 	for cursor, more := uint64(0), true; more && len(theirs) < 2*pace.MaxBans; more = cursor != 0 {

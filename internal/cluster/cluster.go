@@ -4,6 +4,7 @@ package cluster
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/url"
@@ -25,6 +26,7 @@ const (
 	// requestTimeout is how long a crawler's request waits for Redis.
 	requestTimeout    = 25 * time.Millisecond
 	backgroundTimeout = 2 * time.Second
+	markerLifetime    = time.Minute
 	heartbeat         = 250 * time.Millisecond
 	// tooSlowAfter is how many slow heartbeats in a row are an outage.
 	tooSlowAfter = 8
@@ -38,6 +40,8 @@ type Node struct {
 	bans    *pace.Bans
 	keys    *challenge.Keys
 	report  func(error)
+	// marker is a key of this node's own. If it is gone, so are the bans that the node has sent.
+	marker string
 
 	answering  atomic.Bool // Redis is fit to be asked on a request's time
 	outbox     chan pace.Ban
@@ -71,7 +75,7 @@ func New(options *redis.Options, local *pace.Memory, bans *pace.Bans, keys *chal
 	options.DialTimeout, options.ReadTimeout, options.WriteTimeout = backgroundTimeout, backgroundTimeout, backgroundTimeout
 	// A TLS handshake would not fit into a request's time.
 	options.MinIdleConns = max(options.MinIdleConns, 2)
-	return &Node{options: options, local: local, bans: bans, keys: keys, report: report, outbox: make(chan pace.Ban, 4096)}
+	return &Node{options: options, local: local, bans: bans, keys: keys, report: report, marker: prefix + "node:" + rand.Text(), outbox: make(chan pace.Ban, 4096)}
 }
 
 // Join connects in the background, unless it has, and keeps the bans in step with the cluster's.

@@ -18,16 +18,16 @@ const (
 // write at once, the one that loses adds its keys at the next heartbeat.
 //
 // It reports whether Redis had none, as after a flush.
-func (n *Node) exchangeKeys(ctx context.Context) (wasEmpty bool, err error) {
+func (n *Node) exchangeKeys(ctx context.Context) error {
 	data, err := n.client.Get(ctx, keysKey).Bytes()
 	if err != nil && !errors.Is(err, redis.Nil) {
-		return false, err
+		return err
 	}
 	// A list that this node cannot read is left alone, and its passes are taken on trust.
 	changed, unreadable := n.keys.Exchange(data, true)
 	n.keys.CutOff.Store(unreadable != nil)
 	if changed == nil {
-		return false, n.client.Expire(ctx, keysKey, keysLifetime).Err()
+		return n.client.Expire(ctx, keysKey, keysLifetime).Err()
 	}
-	return len(data) == 0, n.client.Set(ctx, keysKey, changed, keysLifetime).Err()
+	return n.client.Set(ctx, keysKey, changed, keysLifetime).Err()
 }

@@ -2,6 +2,7 @@ package lint
 
 import (
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -31,6 +32,8 @@ func lintConfig(p *enforce.Policy) (found []robots.Problem) {
 		fix := "check its spelling against the bot's User-Agent"
 		if meant := likelyName(name, known); meant != "" {
 			fix = fmt.Sprintf("write %q if you meant that", meant)
+		} else if slices.Contains([]string{".php", ".html", ".xml", ".json", ".txt"}, path.Ext(name)) {
+			fix = fmt.Sprintf("write %q if you meant a path", "/"+name)
 		}
 		advise(name, fix, "no known bot is named %q", name)
 	}
