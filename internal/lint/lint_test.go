@@ -42,6 +42,7 @@ func TestLintFinds(t *testing.T) {
 		{star + "Disallow: /aDisallow: /b", 2, false, "several directives"},
 		{"Disallow: /a", 1, false, "outside a group"},
 		{star + "Disallow: https://example.com/a", 2, false, "full URL"},
+		{star + "Disallow: blog.example/h", 2, false, "a host's name"},
 		{star + "Disallow: “/a”", 2, false, "curly quotes"},
 		{star + "Disallow:\u00a0/a", 2, false, "U+00A0"},
 		{star + "Disallow: /caf\xe9", 2, false, "UTF-8"},

@@ -50,7 +50,8 @@ function botDetails(bot) {
   const lines = Object.entries(bot.lines ?? {}).map(([does, text]) => el("p", el("span.soft", `To ${does} it: `), lineNode(text)));
   const part = (rows, ...columns) => (rows?.length ? table(rows, "", columns) : "");
   return el("div.details",
-    el("div.lines", el("p", badge(bot.purpose), ` ${size(bot.bytes)} sent`, bot.app_seconds ? `, ${duration(bot.app_seconds)} in the app` : ""), ...lines),
+    el("div.lines", el("p", badge(bot.purpose), ` ${size(bot.bytes)} sent`, bot.app_seconds ? `, ${duration(bot.app_seconds)} in the app` : ""), ...lines,
+      bot.purpose === "search" ? badge("denied, it drops the site from its search", ".advice") : ""),
     el("div.pair",
       part(bot.sites, nameColumn("Site"), requestsColumn, bytesColumn, timeColumn),
       part(bot.rules, pathColumn("Rule"), requestsColumn),
