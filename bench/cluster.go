@@ -19,7 +19,7 @@ func cluster() {
 	awaitPort(addr)
 	var nodes []string
 	for range 3 {
-		p := launch(ourCaddy(), "robots {\nstore redis redis://"+addr+"\n}\n", onPort("robots {\nfrom none\nrate GPTBot 100/1s\n"+trap+"}\nrespond ok"))
+		p := launch(ourCaddy(), behindProxy+"robots {\nstore redis redis://"+addr+"\n}\n", onPort("robots {\nfrom none\nrate GPTBot 100/1s\n"+trap+"}\nrespond ok"))
 		defer p.stop()
 		nodes = append(nodes, "http://"+p.addr)
 	}

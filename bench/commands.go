@@ -95,7 +95,7 @@ func commands() {
 		lines  int
 		line   func(string, time.Time, string, string) string
 		peer   bool
-	}{{"COMBINED", 200_000, combinedLine, true}, {"COMBINED", 2_000_000, combinedLine, false}, {"CADDY", 200_000, caddyLine, true}} {
+	}{{"COMBINED", 200_000, combinedLine, true}, {"COMBINED", 2_000_000, combinedLine, false}, {"CADDY", 200_000, caddyLine, true}, {"CADDY", 2_000_000, caddyLine, false}} {
 		log, against := accessLog("access.log", c.lines, c.line), ""
 		contenders := []func() float64{command("", "replay", "--config", config, log)}
 		if c.peer {

@@ -1,8 +1,8 @@
 // Command bench measures the module beside bare Caddy and its peers, and prints
 // the tables of docs/performance.md. It runs on Linux, talks only to loopback,
-// and needs ROBOTS_CORPORA, wrk, goaccess and redis-server.
+// and needs ROBOTS_CORPORA, wrk, goaccess, redis-server, openssl, mediawiki and php-fpm.
 //
-//	go run . [library] [http] [memory] [commands] [cluster]
+//	go run . [flood] [library] [http] [memory] [commands] [cluster]
 package main
 
 import (
@@ -37,7 +37,7 @@ func main() {
 		run    func()
 		rounds int
 	}{
-		{"library", library, 15}, {"http", overHTTP, 11},
+		{"flood", flood, 3}, {"library", library, 15}, {"http", overHTTP, 11},
 		{"memory", memory, 1}, {"commands", commands, 5}, {"cluster", cluster, 1},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {

@@ -69,5 +69,6 @@ func memory() {
 	})
 	flood("a million addresses to pace", "crawl_delay 30s\n", "/", bing, addresses, 1e6, func(process) {})
 	flood("a million addresses to ban", trap, "/maze/", chrome, addresses, 1e6, func(process) {})
+	flood("a million clients to challenge", "disallow /search\nchallenge\n", "/search", chrome, addresses+`, ["Accept-Language"] = "en"`, 1e6, func(process) {})
 	fmt.Printf("\nDuring the flood of Host values, 100 hosts in real use made %d fetches.\n", realFetches.Load())
 }

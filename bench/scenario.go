@@ -19,18 +19,19 @@ const (
 	trap        = "trap /maze/\n"
 	allFeatures = smallPolicy + verify + pace + trap + "challenge\n"
 
-	globalOptions = "servers {\ntrusted_proxies static 127.0.0.1/32\ntrusted_proxies_strict\n}\n"
-	ourOptions    = "robots {\nranges bingbot 203.0.113.0/24\nranges GPTBot 203.0.113.0/24\nresolver 127.0.0.1:9\n}\n"
+	behindProxy = "servers {\ntrusted_proxies static 127.0.0.1/32\ntrusted_proxies_strict\n}\n"
+	ourOptions  = behindProxy + "robots {\nranges bingbot 203.0.113.0/24\nranges GPTBot 203.0.113.0/24\nresolver 127.0.0.1:9\n}\n"
 )
 
 // These are the headers beside the User-Agent, as names and values in turn. The requests come through a trusted proxy.
 var (
-	botHeaders    = []string{"Accept", "*/*", "Accept-Encoding", "gzip", "X-Forwarded-For", "203.0.113.7"}
-	chromeHeaders = []string{
+	botHeaders       = []string{"Accept", "*/*", "Accept-Encoding", "gzip", "X-Forwarded-For", "203.0.113.7"}
+	chromeOwnHeaders = []string{
 		"Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8", "Accept-Encoding", "gzip", "Accept-Language", "en-US,en;q=0.9",
 		"Sec-Ch-Ua", `"Chromium";v="141"`, "Sec-Ch-Ua-Mobile", "?0", "Sec-Ch-Ua-Platform", `"Windows"`, "Sec-Fetch-Dest", "document",
-		"Sec-Fetch-Mode", "navigate", "Sec-Fetch-Site", "none", "Upgrade-Insecure-Requests", "1", "X-Forwarded-For", "203.0.113.7", "X-Forwarded-Proto", "https",
+		"Sec-Fetch-Mode", "navigate", "Sec-Fetch-Site", "none", "Upgrade-Insecure-Requests", "1",
 	}
+	chromeHeaders = slices.Concat(chromeOwnHeaders, []string{"X-Forwarded-For", "203.0.113.7", "X-Forwarded-Proto", "https"})
 )
 
 // scenario is a kind of request to a site that answers with respond.

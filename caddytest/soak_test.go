@@ -47,8 +47,8 @@ func TestSoak(t *testing.T) {
 	good := site{
 		global: behindProxy + "robots {\nlist " + feed + "/list\nranges Googlebot " + feed + "/ranges\nresolver " + resolver +
 			"\nstore redis redis://:s3cret@" + redisAddr + "\n}",
-		// reverse_proxy would keep an old config alive for two minutes, through its idle connections.
-		caddyfile: "http://site:{$PORT} {\nrobots {\n" + rules + "}\nhandle /robots.txt {\nreverse_proxy {$APP} {\ntransport http {\nkeepalive off\n}\n}\n}\nrespond ok\n}\n" +
+		// reverse_proxy's idle connections keep an old config alive, by default for two minutes.
+		caddyfile: "http://site:{$PORT} {\nrobots {\n" + rules + "}\nhandle /robots.txt {\nreverse_proxy {$APP} {\ntransport http {\nkeepalive 2s\n}\n}\n}\nrespond ok\n}\n" +
 			"http://file:{$PORT} {\nrobots {\nfrom file robots.txt\n" + rules + "}\nrespond ok\n}",
 		files: map[string]string{"robots.txt": closesA}, app: unlessBroken(map[string]string{"/robots.txt": closesA}),
 	}

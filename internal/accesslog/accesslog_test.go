@@ -2,6 +2,7 @@ package accesslog
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"errors"
 	"fmt"
@@ -73,11 +74,22 @@ func TestFormats(t *testing.T) {
 	}
 }
 
+func TestAHostThatTouchesThePath(t *testing.T) {
+	format, err := ParseFormat(`$msec $scheme://$host$request_uri "$http_user_agent"`)
+	var e Entry
+	if err := cmp.Or(err, format.read(new(parser), `1800000000.1 https://example.com/private?a=b "GPTBot"`, &e)); err != nil || e.Host != "example.com" || e.Target != "/private?a=b" {
+		t.Errorf("%v: %+v", err, e)
+	}
+}
+
 func TestDurations(t *testing.T) {
 	for _, text := range []string{"0.025", "25", "25000000", "25ms", "2.5e-2"} {
-		if got := readDuration(text); got != 25*time.Millisecond {
+		if got := new(parser).readDuration(text); got != 25*time.Millisecond {
 			t.Errorf("%s is %s", text, got)
 		}
+	}
+	if p := new(parser); p.readDuration("25")+p.readDuration("12000") != 12025*time.Millisecond {
+		t.Error("a slow request changes the unit")
 	}
 }
 

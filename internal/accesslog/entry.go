@@ -61,6 +61,7 @@ type parser struct {
 	// Neighbouring lines mostly share their time.
 	lastStamp string
 	lastTime  time.Time
+	inMillis  bool // a duration was too short for nanoseconds
 }
 
 var (

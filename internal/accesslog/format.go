@@ -46,8 +46,9 @@ func ParseFormat(text string) (*Format, error) {
 	f := &Format{start: between[0]}
 	for i, match := range variable.FindAllStringSubmatch(text, -1) {
 		next := field{name: match[1] + match[2], end: between[i+1]}
-		if name, ok := strings.CutPrefix(next.name, "http_"); ok && isRead(http.CanonicalHeaderKey(strings.ReplaceAll(name, "_", "-"))) {
-			next.header = http.CanonicalHeaderKey(strings.ReplaceAll(name, "_", "-"))
+		name, isHeader := strings.CutPrefix(next.name, "http_")
+		if header := http.CanonicalHeaderKey(strings.ReplaceAll(name, "_", "-")); isHeader && isRead(header) {
+			next.header = header
 		}
 		f.fields = append(f.fields, next)
 	}
@@ -76,6 +77,10 @@ func (f *Format) cut(p *parser, line string, e *Entry) (rest string, err error) 
 	for i := range f.fields {
 		field, value := &f.fields[i], ""
 		switch {
+		case field.end == "" && i < len(f.fields)-1 && strings.HasSuffix(f.fields[i+1].name, "uri"):
+			// A path starts at its slash, as in $host$request_uri.
+			at := max(strings.IndexByte(rest, '/'), 0)
+			value, rest = rest[:at], rest[at:]
 		case field.end == "" && i < len(f.fields)-1:
 			// Of two variables that touch, as in $uri$is_args$args, the second gets the text of both.
 			value, ok = "", true

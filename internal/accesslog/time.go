@@ -53,8 +53,8 @@ func readTime(stamp string) (time.Time, bool) {
 }
 
 // readDuration reads the values of Caddy's duration_format option. Seconds have a
-// fraction. A whole number is nanoseconds, unless no request could be that quick.
-func readDuration(text string) time.Duration {
+// fraction. A whole number is nanoseconds, unless the log has one that no request could be as quick as.
+func (p *parser) readDuration(text string) time.Duration {
 	const quickest = 10_000
 	number, err := strconv.ParseFloat(text, 64)
 	switch {
@@ -63,7 +63,8 @@ func readDuration(text string) time.Duration {
 		return d
 	case strings.ContainsAny(text, ".e"):
 		return time.Duration(number * float64(time.Second))
-	case number < quickest:
+	case number < quickest, p.inMillis:
+		p.inMillis = p.inMillis || number > 0 && number < 1000
 		return time.Duration(number) * time.Millisecond
 	}
 	return time.Duration(number)

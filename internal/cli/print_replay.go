@@ -33,6 +33,7 @@ func (p printer) Replay(r inspect.ReplayReport) {
 	}{
 		{r.OtherSites, "requests for other sites left out"}, {r.Labelled, "requests only labelled by action tag, and served"},
 		{r.Masked, "requests with a masked address, which earn no ban"}, {uint64(r.BanCount), "bans made"},
+		{r.TooOld, "requests over 400 days before the last one left out"},
 	} {
 		if remark.n > 0 {
 			p.Row(comma(remark.n) + " " + remark.text)

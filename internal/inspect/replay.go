@@ -41,13 +41,14 @@ type Site struct {
 
 // Replay runs access logs through policies, on the logs' own clock.
 type Replay struct {
-	sites   Sites
-	format  *accesslog.Format
-	traffic *traffic.Traffic
-	state   enforce.State
-	now     time.Time
-	header  http.Header // of the present request
-	values  []string
+	recorded uint64
+	sites    Sites
+	format   *accesslog.Format
+	traffic  *traffic.Traffic
+	state    enforce.State
+	now      time.Time
+	header   http.Header // of the present request
+	values   []string
 
 	first, last time.Time
 	summary     ReplaySummary
@@ -124,7 +125,8 @@ func (r *Replay) take(log *logState, l *accesslog.Line) error {
 		}
 		return nil
 	}
-	log.readable, log.hasUserAgents = log.readable+1, log.hasUserAgents || l.UserAgent != ""
+	log.readable++
+	log.hasUserAgents = log.hasUserAgents || l.UserAgent != ""
 	if r.now.Sub(l.Logged) > timeJump || log.readable == 1 && l.Logged.Before(r.now) {
 		r.restart()
 	}
@@ -158,6 +160,7 @@ func (r *Replay) decide(e *accesslog.Entry) error {
 		hit.InApp = e.Duration
 	}
 	r.traffic.Record(&hit)
+	r.recorded++
 	r.traffic.Settle(openHours)
 	return nil
 }

@@ -17,6 +17,8 @@ type ReplaySummary struct {
 	FirstSkipped *SkippedLine `json:"first_skipped,omitempty"`
 	// OtherSites counts requests for hosts that the policy is not for.
 	OtherSites uint64 `json:"other_sites"`
+	// TooOld counts requests that lie over 400 days before the last one, and are left out.
+	TooOld uint64 `json:"too_old"`
 	// Masked counts requests whose address the log hides. They earn no ban.
 	Masked uint64 `json:"masked"`
 	// Bans holds the first of the BanCount bans that were made, whether they have ended or not.
@@ -57,7 +59,9 @@ type View struct {
 // Report sums up the logs that were read.
 func (r *Replay) Report() ReplayReport {
 	r.traffic.Settle(0)
-	return ReplayReport{Report: r.report("", r.wholePeriod()), ReplaySummary: r.summary}
+	whole := ReplayReport{Report: r.report("", r.wholePeriod()), ReplaySummary: r.summary}
+	whole.TooOld = r.recorded - whole.Requests
+	return whole
 }
 
 // wholePeriod is the shortest that has all lines.

@@ -8,18 +8,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
 )
 
 // span is an hour or a day, in UTC.
 type span struct{ start, seconds int64 }
-
-func (s span) hasExpired(now, keepDays int64) bool {
-	if s.seconds == hour {
-		return s.start < floor(now, hour)-day
-	}
-	return s.start <= floor(now, day)-keepDays*day
-}
 
 // A day's bucket has at most so many rows that are exact, of which so many are for
 // bots that no list knows, and so many bytes of each unbounded kind. An hour's has half.
@@ -27,6 +21,10 @@ const (
 	mostExactRows    = 60_000
 	mostUnlistedRows = 2_000
 	mostKindBytes    = 96 << 10
+	// refusalWeight keeps a path that was refused from being pushed out by those that are merely popular.
+	refusalWeight = 20
+	// leastOfBrowsers is how many requests of browsers a shape needs to be stored. Fewer may be one person's.
+	leastOfBrowsers = 100
 	// rowBytes is about what a packed row takes beside its text.
 	rowBytes = 16
 )
@@ -124,7 +122,11 @@ func bounded(all []row, s span) []row {
 	order := make([]int, len(all))
 	weights := make([]uint64, len(all))
 	for i := range all {
-		order[i], weights[i] = i, all[i].kind.weight(&all[i].tally)
+		r := &all[i]
+		order[i], weights[i] = i, r.kind.weight(&r.tally)
+		if r.kind == paths {
+			weights[i] += refusalWeight * (r.requests() - r.tally[enforce.Allowed])
+		}
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
 	kept, others := make([]row, 0, len(all)), rowSet{at: map[key]int{}}
@@ -139,7 +141,8 @@ func bounded(all []row, s span) []row {
 				kept = append(kept, *r)
 			}
 		case r.purpose == bots.Human, r.name != Other && exact < mostExactRows/share && (!r.unlisted || unlisted < mostUnlistedRows/share):
-			kept, exact = append(kept, *r), exact+1
+			kept = append(kept, *r)
+			exact++
 			if r.unlisted {
 				unlisted++
 			}
@@ -149,6 +152,19 @@ func bounded(all []row, s span) []row {
 		}
 	}
 	return append(kept, others.all...)
+}
+
+// forStorage returns the bucket without the shapes that may show where a person went.
+func (b *bucket) forStorage() *bucket {
+	var kept []row
+	for k, n := range b.rows() {
+		if k.kind != shapes || k.purpose != bots.Human || n.requests() >= leastOfBrowsers {
+			kept = append(kept, row{k, *n})
+		}
+	}
+	stored := &bucket{Version: b.Version, Counted: b.Counted}
+	stored.pack(kept)
+	return stored
 }
 
 func (b *bucket) pack(rows []row) {

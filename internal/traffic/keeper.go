@@ -67,6 +67,7 @@ type Keeper struct {
 	readAll  bool
 	stored   map[span]*bucket // as the storage has them
 	bansSeen uint64           // the list's version that is stored
+	firstEnd time.Time        // of the stored bans, when an address has to go
 }
 
 // Sync takes up what is stored, if it has not yet, and then stores what has changed.
@@ -75,22 +76,33 @@ func (k *Keeper) Sync(ctx context.Context, storage Storage, now time.Time) error
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	k.Traffic.Tick(now)
-	if !k.readAll {
-		if err := k.restore(ctx, storage, now); err != nil {
-			return err
-		}
-		k.readAll = true
-	}
-	return errors.Join(k.storeBans(ctx, storage, now), k.storeBuckets(ctx, storage))
-}
-
-func (k *Keeper) restore(ctx context.Context, storage Storage, now time.Time) error {
-	if k.read == nil {
-		k.read, k.stored = map[string]bool{}, map[span]*bucket{}
-	}
 	keys, err := storage.List(ctx, k.Folder, false)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
+	}
+	if k.readAll {
+		k.forgetMissing(keys)
+	} else if err := k.restore(ctx, storage, keys, now); err != nil {
+		return err
+	}
+	k.readAll = true
+	return errors.Join(k.storeBans(ctx, storage, now), k.storeBuckets(ctx, storage))
+}
+
+// forgetMissing has those files written again that the storage lacks, as a new one does after a reload.
+func (k *Keeper) forgetMissing(keys []string) {
+	lacks := func(name string) bool {
+		return !slices.ContainsFunc(keys, func(key string) bool { return path.Base(key) == name })
+	}
+	maps.DeleteFunc(k.stored, func(s span, _ *bucket) bool { return lacks(s.fileName()) })
+	if lacks(bansName) {
+		k.bansSeen = 0
+	}
+}
+
+func (k *Keeper) restore(ctx context.Context, storage Storage, keys []string, now time.Time) error {
+	if k.read == nil {
+		k.read, k.stored = map[string]bool{}, map[span]*bucket{}
 	}
 	// The bans come first, since they decide requests.
 	slices.Sort(keys)
@@ -98,7 +110,8 @@ func (k *Keeper) restore(ctx context.Context, storage Storage, now time.Time) er
 	for _, key := range slices.Backward(keys) {
 		if _, isBucket := spanOf(path.Base(key)); !k.read[key] && (isBucket || path.Base(key) == bansName) {
 			err := k.restoreFile(ctx, storage, key, now)
-			k.read[key], errs = err == nil, append(errs, err)
+			k.read[key] = err == nil
+			errs = append(errs, err)
 		}
 	}
 	return cmp.Or(errs...)
@@ -165,14 +178,18 @@ func (k *Keeper) restoreBans(data []byte) error {
 
 func (k *Keeper) storeBans(ctx context.Context, storage Storage, now time.Time) error {
 	version := k.Bans.Version()
-	if version == k.bansSeen {
+	if version == k.bansSeen && (k.firstEnd.IsZero() || now.Before(k.firstEnd)) {
 		return nil
 	}
-	err := k.store(ctx, storage, bansName, storedBans{bansVersion, k.Bans.Records(now)})
-	if err == nil {
-		k.bansSeen = version
+	records := k.Bans.Records(now)
+	if err := k.store(ctx, storage, bansName, storedBans{bansVersion, records}); err != nil {
+		return err
 	}
-	return err
+	k.bansSeen, k.firstEnd = version, time.Time{}
+	if len(records) > 0 {
+		k.firstEnd = slices.MinFunc(records, func(a, b pace.Ban) int { return a.Until.Compare(b.Until) }).Until
+	}
+	return nil
 }
 
 func (k *Keeper) storeBuckets(ctx context.Context, storage Storage) error {
@@ -189,7 +206,7 @@ func (k *Keeper) storeBuckets(ctx context.Context, storage Storage) error {
 		if k.stored[s] == b {
 			continue
 		}
-		if err := k.store(ctx, storage, s.fileName(), b); err != nil {
+		if err := k.store(ctx, storage, s.fileName(), b.forStorage()); err != nil {
 			return err
 		}
 		k.stored[s] = b

@@ -30,13 +30,16 @@ func botLines(w who) map[string]string {
 
 // shapeLines is nil for a shape whose pattern would close the whole site.
 func shapeLines(shape string) map[string]string {
-	pattern := strings.TrimSuffix(shape, "*")
-	switch {
-	case pattern == "/":
+	if shape == "/" || shape == "/*" {
 		return nil
-	// A pattern is a prefix, so a path that the shape has whole needs its end marked.
-	case pattern == shape && !strings.Contains(shape, "?"):
-		pattern += "$"
 	}
-	return map[string]string{"disallow": "disallow " + pattern}
+	return map[string]string{"disallow": "disallow " + patternOf(shape)}
+}
+
+func patternOf(shape string) string {
+	// A pattern is a prefix, so a path that the shape has whole needs its end marked.
+	if !strings.HasSuffix(shape, "*") && !strings.Contains(shape, "?") {
+		return shape + "$"
+	}
+	return strings.TrimSuffix(shape, "*")
 }

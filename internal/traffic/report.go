@@ -2,7 +2,6 @@ package traffic
 
 import (
 	"maps"
-	"slices"
 	"strings"
 	"time"
 
@@ -37,7 +36,7 @@ const (
 
 // ParsePeriod reads "day", "week" or "month", or "24h", "7d" or "30d".
 func ParsePeriod(word string) (Period, error) {
-	i, err := spell.Index("period", word, []string{"day", "week", "month", "24h", "7d", "30d", "1d"})
+	i, err := spell.Index("period", word, []string{"day", "week", "month", "24h", "7d", "30d"})
 	return []Period{Day, Week, Month}[max(i, 0)%3], err
 }
 
@@ -106,7 +105,7 @@ type Row struct {
 	Counts
 	// Lines are for the Caddyfile, by what they do: "deny", "slow", "exempt", "bind" or "disallow".
 	Lines map[string]string `json:"lines,omitempty"`
-	// OfSearch is how many of a shape's requests were search engines'.
+	// OfSearch is how many of search engines' requests a shape's line would close.
 	OfSearch uint64 `json:"of_search,omitempty"`
 
 	// A bot has these of its own.
@@ -162,8 +161,10 @@ func (t *Traffic) HasSite(name string) bool {
 	t.settling.Lock()
 	defer t.settling.Unlock()
 	for _, b := range t.buckets {
-		if slices.Contains(b.Names, name) {
-			return true
+		for k := range b.rows() {
+			if k.site == name {
+				return true
+			}
 		}
 	}
 	return false

@@ -74,7 +74,7 @@ func isScript(extension string) bool {
 	return extension == "php" || extension == "cgi" || extension == "aspx" || extension == "jsp" || extension == "git"
 }
 
-// appendQueryNames leaves out a parameter without "=", which may be all value.
+// appendQueryNames leaves out a parameter that may be all value: one without "=", or with only the padding of base64.
 func appendQueryNames(out []byte, t robots.Target, separator string) []byte {
 	_, query, hasQuery := strings.Cut(t.String(), "?")
 	if !hasQuery {
@@ -83,8 +83,8 @@ func appendQueryNames(out []byte, t robots.Target, separator string) []byte {
 	out = append(out, '?')
 	names := 0
 	for parameter := range strings.SplitSeq(query, "&") {
-		name, _, hasValue := strings.Cut(parameter, "=")
-		if !hasValue || len(name) > longestQueryName || names == mostQueryNames {
+		name, value, hasValue := strings.Cut(parameter, "=")
+		if !hasValue || strings.Trim(value, "=") == "" && !isPlainWord(name) || len(name) > longestQueryName || names == mostQueryNames {
 			break
 		}
 		out, names = append(append(out, name...), separator...), names+1

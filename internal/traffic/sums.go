@@ -9,6 +9,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/robots"
 )
 
 // list adds tallies up by name.
@@ -113,9 +114,21 @@ func (s sums) fill(r *Report) {
 	r.Sites, r.Purposes, r.Bots, r.Uncatalogued = all[totals].rows(totals, math.MaxInt), purposes.rows(totals, math.MaxInt), listed.rows(math.MaxInt), unlisted.rows(mostRows)
 	r.Doubts, r.Challenge, r.Actions = all[doubts].rows(doubts, mostRows), all[checks].rows(checks, mostRows), all[actions].rows(actions, mostRows)
 	r.Rules, r.Paths, r.Shapes = all[rules].rows(rules, mostRows), all[paths].rows(paths, mostRows), all[shapes].rows(shapes, mostRows)
-	for i, shape := range r.Shapes {
-		if n := ofSearch[shape.Name]; n != nil {
-			r.Shapes[i].OfSearch = n.requests()
+	markSearched(r.Shapes, ofSearch.rows(shapes, mostRows))
+}
+
+// markSearched sets OfSearch. A shape's line also closes the shapes below it.
+func markSearched(all, searched []Row) {
+	samples := make([]robots.Target, len(searched))
+	for i, shape := range searched {
+		samples[i] = robots.ParseTarget(strings.ReplaceAll(shape.Name, "*", "~"))
+	}
+	for i := range all {
+		closes := robots.NewPatterns(patternOf(all[i].Name))
+		for j, sample := range samples {
+			if closes.Find(sample) >= 0 {
+				all[i].OfSearch += searched[j].Requests
+			}
 		}
 	}
 }

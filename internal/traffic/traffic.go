@@ -1,5 +1,5 @@
 // Package traffic counts requests by site, bot and verdict, in bounded memory, for
-// the metrics, the console and replay. It keeps no query's value, and no person's address or path.
+// the metrics, the console and replay. It keeps no query's value, and no person's address or URL.
 //
 // [Traffic.Record] adds a request to its hour's open table. That is settled, once a minute
 // or for a report, into two packed buckets: the hour's and the day's. A [Keeper] stores those.
@@ -7,7 +7,6 @@ package traffic
 
 import (
 	"iter"
-	"maps"
 	"slices"
 	"strings"
 	"sync"
@@ -231,57 +230,24 @@ func (t *Traffic) Settle(mostOpen int) {
 			t.merge(s, table.counted, table.rows())
 		}
 	}
-	latest := slices.Max(slices.Collect(maps.Keys(open)))
-	maps.DeleteFunc(t.buckets, func(s span, _ *bucket) bool { return s.hasExpired(latest, t.keepDays) })
+	t.keepNewest(hour, 25)
+	t.keepNewest(day, int(t.keepDays))
+}
+
+// keepNewest goes by number and not by age, so that a clock that jumps ahead costs one bucket and not all.
+func (t *Traffic) keepNewest(seconds int64, most int) {
+	var starts []int64
+	for s := range t.buckets {
+		if s.seconds == seconds {
+			starts = append(starts, s.start)
+		}
+	}
+	slices.Sort(starts)
+	for _, start := range starts[:max(len(starts)-most, 0)] {
+		delete(t.buckets, span{start, seconds})
+	}
 }
 
 func (t *Traffic) merge(s span, counted time.Duration, more iter.Seq2[key, *tally]) {
 	t.buckets[s] = t.buckets[s].with(s, counted, more)
-}
-
-// lifetime is what the metrics count: all that has come since Caddy started.
-type lifetime struct {
-	requests [enforce.Challenged + 1][identity.Impostor + 1]uint64
-	doubts   [browser.TLS + 1]uint64
-}
-
-func (l *lifetime) add(h *Hit) {
-	l.requests[h.Verdict][max(h.Identity, identity.Unverified)]++
-	l.doubts[h.Doubt]++
-}
-
-// Counter is the number of requests with the same labels, since Caddy started.
-type Counter struct {
-	Site, Bot string
-	Purpose   bots.Purpose
-	Verdict   enforce.Verdict
-	Identity  identity.Identity
-	// Doubt is set, with only the site, in a counter of doubts.
-	Doubt browser.Doubt
-}
-
-// Counters returns those that are not zero.
-func (t *Traffic) Counters(now time.Time) map[Counter]uint64 {
-	all := map[Counter]uint64{}
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.takePeople(t.tableAt(now))
-	for w, l := range t.lifetime {
-		if w.purpose == bots.Human {
-			w.name = ""
-		}
-		for verdict, byIdentity := range l.requests {
-			for id, n := range byIdentity {
-				if n > 0 {
-					all[Counter{Site: w.site, Bot: w.name, Purpose: w.purpose, Verdict: enforce.Verdict(verdict), Identity: identity.Identity(id)}] += n
-				}
-			}
-		}
-		for doubt, n := range l.doubts {
-			if n > 0 && browser.Doubt(doubt) != browser.NoDoubt {
-				all[Counter{Site: w.site, Doubt: browser.Doubt(doubt)}] += n
-			}
-		}
-	}
-	return all
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
+	"net/netip"
 	"net/url"
 	"path"
 	"strings"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
+	"github.com/caddyrobots/caddy-robots/enforce/browser"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
@@ -37,6 +39,7 @@ func TestShapesAndTheirLines(t *testing.T) {
 		"/w/index.php?title=A&action=history": "/w/index.php?title=*&action=", "/team/app/commit/4f2a9c": "/team/app/commit/*", "/blog/2026/a-long-post": "/blog/*",
 		"/?sort=price": "/?sort=", "/shop/shoes?sort=up&secret": "/shop/*?sort=", "/items/17/history": "/items/*/history", "/search": "/search", "/docs/": "/docs/",
 		"/a/b/c/d/e/f/g": "/a/b/c/d/*", "/a/1/c/d/e": "/a/*/c/d/*", "/wiki/Caf%C3%A9": "/wiki/*", "/my-own-diary": "/*", "/": "/", "/a/1/": "/a/*",
+		"/in?c2VjcmV0MQ==": "/in?", "/in?q=": "/in?q=",
 	} {
 		parsed := robots.ParseTarget(target)
 		shape := string(appendShape(nil, parsed))
@@ -137,7 +140,6 @@ func TestWhatIsStoredOutlivesARestart(t *testing.T) {
 	storage, ctx := &certmagic.FileStorage{Path: t.TempDir()}, t.Context()
 	files := maps.Clone(storedFiles)
 	files["2030-01-01T12.json"], files["2029-12-31.json"], files["2029-12-30.json"] = `{"version":2,"rows":7}`, `{"version":1,"rows":"AA=="}`, `{"vers`
-	files["2029-11-01.json"] = storedFiles["2030-01-01.json"]
 	for name, text := range files {
 		if err := storage.Store(ctx, "f/"+name, []byte(text)); err != nil {
 			t.Fatal(err)
@@ -160,8 +162,45 @@ func TestWhatIsStoredOutlivesARestart(t *testing.T) {
 			t.Errorf("%s has %q", key, data)
 		}
 	}
-	if len(setAside) != 3 || storage.Exists(ctx, "f/2029-11-01.json") {
-		t.Errorf("set aside: %q, or an expired file is kept", setAside)
+	if len(setAside) != 3 {
+		t.Errorf("set aside: %q", setAside)
+	}
+}
+
+func TestWhatIsStoredFollowsTheStorageAndTheClock(t *testing.T) {
+	k, ctx := newKeeper(nil), t.Context()
+	k.Bans.Add(pace.Ban{BanKey: pace.BanKey{Network: netip.MustParsePrefix("198.51.100.7/32")}, Since: noon, Until: noon.Add(time.Hour)})
+	for days := range 40 {
+		k.Traffic.Record(hit("a", "GPTBot", "/a", enforce.Allowed, noon.AddDate(0, 0, -days)))
+	}
+	doubted := hit("a", "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0", "/alice", enforce.Allowed, noon)
+	doubted.Doubt = browser.TLS
+	k.Traffic.Record(doubted)
+	old, moved := &certmagic.FileStorage{Path: t.TempDir()}, &certmagic.FileStorage{Path: t.TempDir()}
+	stored := func(name string) string { data, _ := moved.Load(ctx, "f/"+name); return string(data) }
+	if err := cmp.Or(k.Sync(ctx, old, noon), k.Sync(ctx, moved, noon)); err != nil || !strings.Contains(stored(bansName), "198.51.100.7") {
+		t.Errorf("%v, and the new storage has the bans %s", err, stored(bansName))
+	}
+	if err := k.Sync(ctx, moved, noon.AddDate(10, 0, 0)); err != nil || strings.Contains(stored(bansName), "198.51.100.7") {
+		t.Errorf("%v, and the ended ban is stored as %s", err, stored(bansName))
+	}
+	if today := stored("2030-01-01.json"); !strings.Contains(today, Doubted) || strings.Contains(today, "alice") || stored("2029-12-04.json") == "" || stored("2029-12-03.json") != "" {
+		t.Errorf("today is %s, or the days are not the newest 30", today)
+	}
+}
+
+func TestALineSaysWhatSearchWouldLose(t *testing.T) {
+	traffic := New(1)
+	traffic.Record(hit("a", "GPTBot", "/blog/x1", enforce.Allowed, noon))
+	traffic.Record(hit("a", "Googlebot", "/blog/news/item", enforce.Allowed, noon))
+	traffic.Record(hit("a", "GPTBot", "/cart", enforce.Allowed, noon))
+	traffic.Settle(0)
+	got := map[string]uint64{}
+	for _, shape := range traffic.Report(Query{Period: Day, End: noon}).Shapes {
+		got[shape.Name] = shape.OfSearch
+	}
+	if !maps.Equal(got, map[string]uint64{"/blog/*": 1, "/blog/news/*": 1, "/cart": 0}) {
+		t.Error(got)
 	}
 }
 

@@ -13,6 +13,7 @@ const skipped = replay.first_skipped;
 traffic.remarks = [
   skipped && `${count(replay.skipped)} unreadable lines were skipped. The first is line ${skipped.line} of ${skipped.file}: ${skipped.cause}.`,
   replay.other_sites && `${count(replay.other_sites)} requests for other sites were left out.`,
+  replay.too_old && `${count(replay.too_old)} requests lie over 400 days before the last one, and were left out.`,
   replay.masked && `The log hides the address of ${count(replay.masked)} requests, so they earn no ban.`,
 ];
 offerSites(views.map((view) => view.site));

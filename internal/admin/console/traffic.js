@@ -90,7 +90,7 @@ function drawTraffic(keepBans) {
   drawRows("sites", "No request has come.", [nameColumn("Site"), requestsColumn, wide(timeColumn), refusedColumn]);
   drawRows("purposes", "No request has come.", [["Purpose", "", (row) => badge(row.name)], shareColumn(report.purposes), requestsColumn, refusedColumn]);
   drawRows("rules", "No rule has refused a request.", [pathColumn("Rule"), requestsColumn]);
-  drawRows("paths", "Every request was allowed.", [pathColumn("Path"), requestsColumn]);
+  drawRows("paths", "No refused path of a bot is recorded.", [pathColumn("Path"), requestsColumn]);
   drawRows("doubts", "No browser was in doubt.", [nameColumn("Doubt"), requestsColumn, timeColumn]);
   drawRows("challenge", "No browser was checked.", [nameColumn("Result"), requestsColumn]);
   drawRows("actions", "No action was taken.", [nameColumn("Action"), requestsColumn]);
