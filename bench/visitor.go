@@ -56,7 +56,8 @@ func plainClient(server string, n int, agent string) *visitor {
 // chromeClient copies Chrome's headers and TLS handshake.
 func chromeClient(server string, n int, follows bool) *visitor {
 	v := &visitor{headers: slices.Concat([]string{"User-Agent", chrome}, chromeOwnHeaders), follows: follows}
-	v.Timeout, v.Transport = patience, &http2.Transport{
+	v.Timeout = patience
+	v.Transport = &http2.Transport{ //nolint:staticcheck // net/http speaks HTTP/2 only over its own TLS
 		DialTLSContext: func(ctx context.Context, _, _ string, _ *tls.Config) (net.Conn, error) {
 			return dialAsChrome(ctx, server, n)
 		},
