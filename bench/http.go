@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"log"
+	"sync"
 )
 
 // overHTTP measures the CPU time of whole requests under wrk, on one core.
@@ -15,6 +16,10 @@ func overHTTP() {
 	ratios := together(bare.cpuPerRequest(scenarios[0]), withRecipe.cpuPerRequest(scenarios[0]))
 	withRecipe.stop()
 	row("the regexp recipe, a browser | %.1f µs | %.2fx | 1.0x", ratios.nanos/1000, ratios.toBare)
+	unused := launch(ourCaddy(), behindProxy, onPort(smallSite), oneCore)
+	control := together(bare.cpuPerRequest(scenarios[0]), unused.cpuPerRequest(scenarios[0]))
+	unused.stop()
+	row("the module built in but not used, a browser | %.1f µs | %.2fx |", control.nanos/1000, control.toBare)
 	for _, s := range scenarios {
 		p := launch(ourCaddy(), ourOptions, onPort("robots {\n"+s.robots+"}\n"+smallSite), oneCore)
 		if s.hasPass {
@@ -47,10 +52,16 @@ func (p process) cpuPerHandshake() float64 {
 
 type cost struct{ nanos, toBare float64 }
 
-// together sends two servers the same requests in turn, and takes the median of
-// the rounds' ratios. That cancels most of a shared machine's drift.
+// together loads two servers at the same time, and takes the median of the
+// rounds' ratios. So whatever else the machine does slows both alike.
 func together(measureBare, measure func() float64) cost {
-	var nanos float64
-	medians := interleave(func() float64 { nanos = measure(); return nanos }, func() float64 { return nanos / measureBare() })
+	var nanos, bare float64
+	medians := interleave(func() float64 {
+		var both sync.WaitGroup
+		both.Go(func() { bare = measureBare() })
+		nanos = measure()
+		both.Wait()
+		return nanos
+	}, func() float64 { return nanos / bare })
 	return cost{medians[0], medians[1]}
 }

@@ -96,7 +96,7 @@ func (p process) megabytes() (heap, peak, binary float64) {
 
 // wrk runs a Lua script's requests for some seconds, and returns how many it made.
 func (p process) wrk(script string, seconds int) float64 {
-	out := must(exec.Command("wrk", "-t1", "-c32", fmt.Sprint("-d", seconds), "-s", write("wrk.lua", script), "http://"+p.addr).Output())
+	out := must(exec.Command("wrk", "-t1", "-c32", fmt.Sprint("-d", seconds), "-s", write(p.addr+".lua", script), "http://"+p.addr).Output())
 	return number(string(out), `(\d+) requests in`)
 }
 
