@@ -2,7 +2,7 @@
 // the tables of docs/performance.md. It runs on Linux, talks only to loopback,
 // and needs ROBOTS_CORPORA, wrk, goaccess, redis-server, openssl, mediawiki and php-fpm.
 //
-//	go run . [flood] [library] [http] [memory] [commands] [cluster]
+//	go run . [flood] [library] [http] [memory] [commands] [admin] [cluster]
 package main
 
 import (
@@ -38,7 +38,7 @@ func main() {
 		rounds int
 	}{
 		{"flood", flood, 3}, {"library", library, 15}, {"http", overHTTP, 11},
-		{"memory", memory, 1}, {"commands", commands, 5}, {"cluster", cluster, 1},
+		{"memory", memory, 1}, {"commands", commands, 5}, {"admin", adminAPI, 5}, {"cluster", cluster, 1},
 	} {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], part.name) {
 			rounds = part.rounds

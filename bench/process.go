@@ -35,7 +35,7 @@ func launch(binary, options, sites string, env ...string) process {
 	p := process{addr: freeAddr(), admin: freeAddr()}
 	config := write("Caddyfile", "{\nadmin "+p.admin+"\nauto_https off\npersist_config off\ndefault_bind 127.0.0.1\n"+options+"}\n"+sites)
 	p.cmd = exec.Command(binary, "run", "--config", config)
-	p.cmd.Env = slices.Concat(childEnv, env, []string{"PORT=" + strings.TrimPrefix(p.addr, "127.0.0.1:")})
+	p.cmd.Env = slices.Concat(childEnv, env, []string{"XDG_DATA_HOME=" + must(os.MkdirTemp(scratch, "data")), "PORT=" + strings.TrimPrefix(p.addr, "127.0.0.1:")})
 	check(p.cmd.Start())
 	awaitPort(p.addr)
 	return p

@@ -57,14 +57,28 @@ func Examine(r *Request) Evidence {
 	if !c.engine {
 		return Evidence{}
 	}
-	load := r.load(c)
-	return Evidence{Claims: true, Doubt: r.doubt(c, load), Load: load}
+	m := r.metadata()
+	load := r.load(c, m)
+	return Evidence{Claims: true, Doubt: r.doubt(c, m, load), Load: load}
 }
 
-func (r *Request) load(c claim) Load {
-	mode, dest := r.header("Sec-Fetch-Mode"), r.header("Sec-Fetch-Dest")
-	hasMetadata := mode != "" && dest != "" && r.header("Sec-Fetch-Site") != ""
-	switch isPage := hasMetadata && dest == "document" || !hasMetadata && strings.Contains(r.header("Accept"), "text/html"); {
+// metadata is what the Sec-Fetch headers say. It is zero unless all three are there.
+type metadata struct{ mode, dest string }
+
+func (r *Request) metadata() metadata {
+	if m := (metadata{r.header("Sec-Fetch-Mode"), r.header("Sec-Fetch-Dest")}); m.mode != "" && m.dest != "" && r.header("Sec-Fetch-Site") != "" {
+		return m
+	}
+	return metadata{}
+}
+
+func (m metadata) isSound() bool {
+	return m.mode != "" && (m.dest != "document" || m.mode == "navigate")
+}
+
+func (r *Request) load(c claim, m metadata) Load {
+	hasMetadata := m != metadata{}
+	switch isPage := m.dest == "document" || !hasMetadata && strings.Contains(r.header("Accept"), "text/html"); {
 	case isPage && r.header("Sec-Purpose") != "":
 		return Prefetch
 	case isPage:

@@ -36,13 +36,13 @@ func ParseDoubt(word string) (Doubt, error) {
 	return Doubt(i + 1), err
 }
 
-func (r *Request) doubt(c claim, load Load) Doubt {
+func (r *Request) doubt(c claim, m metadata, load Load) Doubt {
 	switch {
 	case !r.hasLanguage():
 		return Language
 	case !r.Secure:
 		return NoDoubt
-	case !r.hasSoundMetadata() && !r.isWebSocket():
+	case !m.isSound() && !r.isWebSocket():
 		return Fetch
 	case c.hint != "" && load == Page && !strings.Contains(r.header("Sec-Ch-Ua"), c.hint):
 		return Hints
@@ -50,11 +50,6 @@ func (r *Request) doubt(c claim, load Load) Doubt {
 		return TLS
 	}
 	return NoDoubt
-}
-
-func (r *Request) hasSoundMetadata() bool {
-	mode, dest := r.header("Sec-Fetch-Mode"), r.header("Sec-Fetch-Dest")
-	return mode != "" && dest != "" && r.header("Sec-Fetch-Site") != "" && (dest != "document" || mode == "navigate")
 }
 
 // Handshake is who seems to have made a TLS ClientHello.

@@ -3,7 +3,6 @@ package app
 import (
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/browser"
-	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/internal/challenge"
 )
 
@@ -14,7 +13,6 @@ func (v *Visit) examineBrowser(facts *enforce.Request) {
 	}
 	r := v.gateRequest()
 	if !v.outer.hasGate() {
-		r.IsRelayed = len(r.Header["X-Forwarded-For"]) > 0 && (r.IsFromTrustedProxy() || !(identity.Address{IP: facts.Address.IP}).IsPublic())
 		v.site.gate.Take(r, facts)
 	}
 	examined := browser.Request{UserAgent: facts.UserAgent, Host: r.Host, Header: r.Header, Secure: r.Secure}

@@ -14,6 +14,7 @@ package challenge
 import (
 	"fmt"
 	"net/http"
+	"net/netip"
 	"net/url"
 	"strings"
 	"time"
@@ -21,6 +22,7 @@ import (
 	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/internal/hostname"
 	"github.com/caddyrobots/caddy-robots/internal/request"
 	"github.com/caddyrobots/caddy-robots/robots"
@@ -58,8 +60,6 @@ type Request struct {
 	// Target is its path and query as they were sent.
 	Target string
 	Secure bool
-	// IsRelayed is set if it has come through a proxy of the operator's.
-	IsRelayed bool
 }
 
 // CutReply takes a browser's answer off a target. value is "" if there is none.
@@ -76,20 +76,26 @@ func CutReply(target string) (page, value string) {
 
 // Take adds a browser's pass and reply to the facts, and takes both out of the request, for the site has no use for them.
 func (g *Gate) Take(r Request, facts *enforce.Request) {
-	host, now := hostname.Name(r.Host), time.Now()
-	shown := g.takeCookies(r.Header, host, now)
+	shown := g.takeCookies(r.Header, r.Host)
 	facts.Pass = shown.pass
-	if r.IsRelayed {
-		facts.Pass = max(facts.Pass, enforce.ParsePass(r.Header.Get(relayHeader)))
+	if relayed := r.Header[relayHeader]; len(relayed) > 0 {
+		if isRelayed(r, facts.Address.IP) {
+			facts.Pass = max(facts.Pass, enforce.ParsePass(relayed[0]))
+		}
+		delete(r.Header, relayHeader)
 	}
 	g.takeReply(r, facts, shown)
 	// Another Caddy with this module may stand behind this one, and will not see the cookie.
-	delete(r.Header, relayHeader)
 	if facts.Pass != enforce.NoPass {
 		r.Header[relayHeader] = []string{facts.Pass.String()}
 	} else if shown.foreign {
 		r.Vars[foreignVar] = true
 	}
+}
+
+// isRelayed reports whether a request has come through a proxy of the operator's.
+func isRelayed(r Request, client netip.Addr) bool {
+	return len(r.Header["X-Forwarded-For"]) > 0 && (r.IsFromTrustedProxy() || !(identity.Address{IP: client}).IsPublic())
 }
 
 func (g *Gate) takeReply(r Request, facts *enforce.Request, shown cookies) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/internal/hostname"
 )
 
 const (
@@ -39,7 +40,7 @@ type cookies struct {
 }
 
 // takeCookies removes the challenge's cookies from a request's header, and leaves the site's as they are.
-func (g *Gate) takeCookies(h http.Header, host string, now time.Time) (shown cookies) {
+func (g *Gate) takeCookies(h http.Header, host string) (shown cookies) {
 	lines, checked := h["Cookie"], 0
 	if !slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "robots-p") }) {
 		return shown
@@ -54,7 +55,7 @@ func (g *Gate) takeCookies(h http.Header, host string, now time.Time) (shown coo
 		case checked < mostCookies:
 			checked++
 			// To refuse another node's passes while its key cannot reach this one would ask everyone again.
-			if pass, foreign := g.keys.open(value, host, now); foreign && !g.keys.CutOff.Load() {
+			if pass, foreign := g.keys.open(value, hostname.Name(host), time.Now()); foreign && !g.keys.CutOff.Load() {
 				shown.foreign = true
 			} else {
 				shown.pass = max(shown.pass, pass)

@@ -17,11 +17,13 @@ type Request struct {
 	*http.Request
 	// Vars is what its handlers and matchers share.
 	Vars map[string]any
+
+	target string
 }
 
-// Of looks the variables up once.
+// Of looks into the request's context once.
 func Of(r *http.Request) Request {
-	return Request{r, r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any)}
+	return Request{r, r.Context().Value(caddyhttp.VarsCtxKey).(map[string]any), targetOf(r)}
 }
 
 // Replacer returns the request's placeholders.
@@ -38,7 +40,9 @@ func (r Request) UserAgent() string {
 }
 
 // Target returns the path and query as the client sent them, before any rewrite.
-func (r Request) Target() string {
+func (r Request) Target() string { return r.target }
+
+func targetOf(r *http.Request) string {
 	original := r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request)
 	if strings.HasPrefix(original.RequestURI, "/") {
 		return original.RequestURI
