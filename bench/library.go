@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	medama "github.com/medama-io/go-useragent"
@@ -45,21 +44,19 @@ func recipe() string {
 }
 
 func library() {
-	table("Classifying a User-Agent", "list", "this module", "medama-io/go-useragent", "mileusna/useragent", "the regexp recipe")
+	table("Classifying a User-Agent", "list", "medama-io/go-useragent", "mileusna/useragent", "the regexp recipe")
 	catalogue, parser, pattern := bots.Builtin(), medama.NewParser(), regexp.MustCompile(recipe())
 	for _, list := range []string{"browsers-common", "browsers-devices", "automated"} {
 		agents := corpusLines("user-agents/" + list + ".txt")
 		ns := interleave(
 			nanosEach(agents, func(ua string) { catalogue.Classify(ua) }), nanosEach(agents, func(ua string) { parser.Parse(ua) }),
 			nanosEach(agents, func(ua string) { mileusna.Parse(ua) }), nanosEach(agents[:500], func(ua string) { pattern.MatchString(ua) }))
-		row("%s | %.0f ns | %.1fx | %.0fx | %.0fx", list, ns[0], ns[1]/ns[0], ns[2]/ns[0], ns[3]/ns[0])
+		row("%s | %.1fx | %.0fx | %.0fx", list, ns[1]/ns[0], ns[2]/ns[0], ns[3]/ns[0])
 	}
 
-	table("Matching a path, and compiling a file", "file", "match", "temoto/robotstxt", "allocations", "compile", "temoto/robotstxt")
+	table("Against temoto/robotstxt", "file", "matching a path", "compiling")
 	small := slices.DeleteFunc(slices.Clone(realSites()), func(s realSite) bool { n := countRules(s); return n == 0 || n > 30 })
-	thirty := slices.DeleteFunc(slices.Clone(realSites()), func(s realSite) bool { n := countRules(s); return n < 25 || n > 35 })
 	matchAndCompile(fmt.Sprintf("the %d files of up to 30 rules", len(small)), small...)
-	matchAndCompile(fmt.Sprintf("the %d files of 25 to 35 rules", len(thirty)), thirty...)
 	for _, name := range []string{"github.com", "www.uber.com", "www.linkedin.com", "docs.oracle.com"} {
 		matchAndCompile(fmt.Sprintf("%s, %d rules", name, countRules(siteNamed(name))), siteNamed(name))
 	}
@@ -95,16 +92,10 @@ func matchAndCompile(title string, sites ...realSite) {
 		}
 	}
 	probes = slices.Repeat(probes, 200/len(probes)+1)
-	match := func(p probe) { p.ours.Match(p.path) }
 	ns := interleave(
-		nanosEach(probes, match), nanosEach(probes, func(p probe) { p.peer.Test(p.path) }),
+		nanosEach(probes, func(p probe) { p.ours.Match(p.path) }), nanosEach(probes, func(p probe) { p.peer.Test(p.path) }),
 		nanosEach(texts, func(text string) { robots.Parse(text) }), nanosEach(texts, func(text string) { must(robotstxt.FromString(text)) }))
-	allocations := testing.AllocsPerRun(1, func() {
-		for _, p := range probes {
-			match(p)
-		}
-	})
-	row("%s | %.0f ns | %.1fx | %.2f | %.0f µs | %.1fx", title, ns[0], ns[1]/ns[0], allocations/float64(len(probes)), ns[2]/1000, ns[3]/ns[2])
+	row("%s | %.1fx | %.1fx", title, ns[1]/ns[0], ns[3]/ns[2])
 }
 
 // pathsOf returns pages from all over a group's rules.
