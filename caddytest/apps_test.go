@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/chromedp/chromedp"
@@ -244,14 +245,16 @@ func TestGitea(t *testing.T) {
 // startGitViewer serves the repositories with a CGI program, and with git's own for git.
 func startGitViewer(t *testing.T, preset, program, configVariable, config string) *server {
 	installed(t, program)
-	var s *server
-	s = startApp(t, preset, func(w http.ResponseWriter, r *http.Request) {
+	var prepared atomic.Pointer[server]
+	s := startApp(t, preset, func(w http.ResponseWriter, r *http.Request) {
+		s := prepared.Load()
 		handler := &cgi.Handler{Path: program, Dir: s.dir, Env: []string{configVariable + "=" + filepath.Join(s.dir, "config"), "HOME=" + s.dir}, Stderr: io.Discard}
 		if strings.HasPrefix(r.UserAgent(), "git/") {
 			handler = &cgi.Handler{Path: testenv.Program(t, "git"), Args: []string{"http-backend"}, Env: []string{"GIT_HTTP_EXPORT_ALL=1", "GIT_PROJECT_ROOT=" + filepath.Join(s.dir, "repos")}}
 		}
 		handler.ServeHTTP(w, r)
 	}, func(s *server) string {
+		prepared.Store(s)
 		s.script("repositories")
 		s.write("config", strings.ReplaceAll(config, "REPOS", filepath.Join(s.dir, "repos")))
 		return "root * /usr/share/" + preset + "\n@static path /cgit.* /static/*\nhandle @static {\nfile_server\n}\nhandle {" + proxyToApp + "\n}"
