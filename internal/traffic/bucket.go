@@ -97,10 +97,10 @@ func (s *rowSet) add(k key, n *tally) {
 }
 
 // with returns the bucket, which may be nil, with more counts.
-func (b *bucket) with(s span, counted time.Duration, more iter.Seq2[key, *tally]) *bucket {
-	set := rowSet{at: map[key]int{}}
-	for k, n := range more {
-		set.add(k, n)
+func (b *bucket) with(s span, counted time.Duration, more []row) *bucket {
+	set := rowSet{make([]row, 0, 2*len(more)), make(map[key]int, 2*len(more))}
+	for i := range more {
+		set.add(more[i].key, &more[i].tally)
 	}
 	b = cmp.Or(b, &bucket{})
 	next := &bucket{bucketVersion, b.Counted + counted.Seconds(), b.Names, b.Rows}
@@ -129,7 +129,8 @@ func bounded(all []row, s span) []row {
 		}
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
-	kept, others := make([]row, 0, len(all)), rowSet{at: map[key]int{}}
+	var kept []row
+	others := rowSet{at: map[key]int{}}
 	var exact, unlisted int
 	var used [kinds]int
 	for _, i := range order {
@@ -156,15 +157,18 @@ func bounded(all []row, s span) []row {
 
 // forStorage returns the bucket without the shapes that may show where a person went.
 func (b *bucket) forStorage() *bucket {
-	var kept []row
-	for k, n := range b.rows() {
-		if k.kind != shapes || k.purpose != bots.Human || n.requests() >= leastOfBrowsers {
-			kept = append(kept, row{k, *n})
-		}
-	}
 	stored := &bucket{Version: b.Version, Counted: b.Counted}
-	stored.pack(kept)
+	stored.pack(slices.DeleteFunc(b.unpack(), func(r row) bool {
+		return r.kind == shapes && r.purpose == bots.Human && r.requests() < leastOfBrowsers
+	}))
 	return stored
+}
+
+func (b *bucket) unpack() (all []row) {
+	for k, n := range b.rows() {
+		all = append(all, row{k, *n})
+	}
+	return all
 }
 
 func (b *bucket) pack(rows []row) {

@@ -157,7 +157,7 @@ func (k *Keeper) restoreBucket(s span, data []byte) error {
 	defer t.settling.Unlock()
 	k.stored[s] = b
 	if sinceStart := t.buckets[s]; sinceStart != nil {
-		b = b.with(s, time.Duration(sinceStart.Counted*float64(time.Second)), sinceStart.rows())
+		b = b.with(s, time.Duration(sinceStart.Counted*float64(time.Second)), sinceStart.unpack())
 	}
 	t.buckets[s] = b
 	return nil

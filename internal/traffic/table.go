@@ -1,7 +1,6 @@
 package traffic
 
 import (
-	"iter"
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
@@ -129,19 +128,15 @@ func (t *table) forgetRarest() {
 	}
 }
 
-func (t *table) rows() iter.Seq2[key, *tally] {
-	return func(yield func(key, *tally) bool) {
-		for w, c := range t.cells {
-			if !yield(key{who: w}, &c.tally) {
-				return
-			}
-			for k, details := range c.details {
-				for detail, n := range details {
-					if !yield(key{w, kind(k), detail}, n) {
-						return
-					}
-				}
+func (t *table) rows() []row {
+	all := make([]row, 0, len(t.cells)+t.detailBytes/detailOverhead)
+	for w, c := range t.cells {
+		all = append(all, row{key{who: w}, c.tally})
+		for k, details := range c.details {
+			for detail, n := range details {
+				all = append(all, row{key{w, kind(k), detail}, *n})
 			}
 		}
 	}
+	return all
 }

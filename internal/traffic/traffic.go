@@ -6,7 +6,6 @@
 package traffic
 
 import (
-	"iter"
 	"slices"
 	"strings"
 	"sync"
@@ -226,8 +225,10 @@ func (t *Traffic) Settle(mostOpen int) {
 	t.mu.Unlock()
 
 	for start, table := range open {
-		for _, s := range []span{{start, hour}, {floor(start, day), day}} {
-			t.merge(s, table.counted, table.rows())
+		ofDay := span{floor(start, day), day}
+		rows := bounded(table.rows(), ofDay)
+		for _, s := range []span{{start, hour}, ofDay} {
+			t.buckets[s] = t.buckets[s].with(s, table.counted, rows)
 		}
 	}
 	t.keepNewest(hour, 25)
@@ -246,8 +247,4 @@ func (t *Traffic) keepNewest(seconds int64, most int) {
 	for _, start := range starts[:max(len(starts)-most, 0)] {
 		delete(t.buckets, span{start, seconds})
 	}
-}
-
-func (t *Traffic) merge(s span, counted time.Duration, more iter.Seq2[key, *tally]) {
-	t.buckets[s] = t.buckets[s].with(s, counted, more)
 }
