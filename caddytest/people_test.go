@@ -95,6 +95,7 @@ func TestChromiumGetsInUnseen(t *testing.T) {
 		l.sees("/costly/file")
 		b.eval("post.click()")
 		l.sees("/costly/postkept")
+		b.equals("location.pathname + \" \" + document.readyState", "/costly/post complete")
 		b.do(chromedp.Navigate(origin + "/parts"))
 		l.sees("/costly/style", "/costly/script", "/costly/image", "/costly/frame", "/costly/fetch", "/costly/worker", "/costly/socket")
 
