@@ -86,9 +86,11 @@ func postTest(c adminCall) (any, error) {
 	a.Result, route = explainAll(c, address, draft, q.Agent, target)
 	a.Result.URL = q.URL
 	// A site whose /robots.txt no handler answers has a verdict, but no file to show.
-	if live, err := address.Publishers(c.Context(), nil); err == nil {
-		a.Version = versionOf(live[len(live)-1].Policy.Start())
-		stops, _ := address.Publishers(c.Context(), draft)
+	if stops, err := address.Publishers(c.Context(), nil); err == nil {
+		a.Version = versionOf(stops[len(stops)-1].Policy.Start())
+		if draft != nil {
+			stops, _ = address.Publishers(c.Context(), draft)
+		}
 		a.describe(stops, len(route.Stops) > 0 && route.Stops[0].Site == stops[0].Site)
 	}
 	return a, nil

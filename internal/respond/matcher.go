@@ -135,10 +135,11 @@ func (m *MatchBot) fits(d *enforce.Decision) bool {
 }
 
 // identify returns who the client is, by the visit if there is one. If the matcher needs an identity that is not known, it waits for it.
-func (m *MatchBot) identify(r request.Request, v *app.Visit) (bots.Client, identity.Identity) {
-	client, id := m.app.Catalogue().Classify(r.UserAgent()), identity.Unchecked
+func (m *MatchBot) identify(r request.Request, v *app.Visit) (client bots.Client, id identity.Identity) {
 	if v != nil {
 		client, id = v.Client, v.Identity
+	} else {
+		client, id = m.app.Catalogue().Classify(r.UserAgent()), identity.Unchecked
 	}
 	// Only a signature can make the client another than its User-Agent says.
 	if len(m.identities) == 0 || id > identity.Unverified || !verify.IsSigned(r.Header) && !m.selects(client) {
