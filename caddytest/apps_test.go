@@ -231,6 +231,8 @@ func TestGitea(t *testing.T) {
 		texts = append(texts, fmt.Sprint("The text of issue ", n))
 		api("POST", "issues", fmt.Sprintf(`{"title": "Issue", "body": %q, "labels": [1], "milestone": 1, "closed": %t}`, texts[len(texts)-1], n%2 == 0))
 	}
+	// Gitea takes in a push later, and until then redirects the repository to itself.
+	s.succeeds("gitea", "--config", "gitea/app.ini", "manager", "flush-queues")
 	s.isCrawlable(texts...)
 	s.isOpenToTools("/team/okapi.rss", "/api/v1/repos/team/okapi/issues", "/team/okapi/raw/branch/main/README.md", "/team/okapi?go-get=1")
 	s.clonesAndPushes(signedIn + "/team/quagga.git")
