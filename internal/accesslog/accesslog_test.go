@@ -83,13 +83,20 @@ func TestAHostThatTouchesThePath(t *testing.T) {
 }
 
 func TestDurations(t *testing.T) {
-	for _, text := range []string{"0.025", "25", "25000000", "25ms", "2.5e-2"} {
-		if got := new(parser).readDuration(text); got != 25*time.Millisecond {
+	line := func(duration string) string {
+		return `{"ts":1893596645.0,"duration":` + duration + "," + caddyRequest + "\n"
+	}
+	for _, text := range []string{"0.025", "25", "25000000", `"25ms"`, "2.5e-2"} {
+		if got := readAll(t, strings.NewReader(line(text)), nil)[0].Duration; got != 25*time.Millisecond {
 			t.Errorf("%s is %s", text, got)
 		}
 	}
-	if p := new(parser); p.readDuration("25")+p.readDuration("12000") != 12025*time.Millisecond {
-		t.Error("a slow request changes the unit")
+	// The slow requests come before the only quick one, and fill several chunks after it.
+	log := line("12000") + line("25") + strings.Repeat(line("12000"), 3*chunkSize/len(line("12000")))
+	for _, l := range readAll(t, strings.NewReader(log), nil) {
+		if l.Number != 2 && l.Duration != 12*time.Second {
+			t.Fatalf("line %d took %s", l.Number, l.Duration)
+		}
 	}
 }
 

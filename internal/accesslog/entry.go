@@ -25,6 +25,8 @@ type Entry struct {
 	Found struct{ Bot, Identity, Doubt, Pass, Rule string }
 	// Refused is set if the module kept the request from the site.
 	Refused bool
+
+	lacksUnit bool // the log has Duration as a whole number
 }
 
 // Header is a header's name, in its canonical form, and its first value.
@@ -61,7 +63,6 @@ type parser struct {
 	// Neighbouring lines mostly share their time.
 	lastStamp string
 	lastTime  time.Time
-	inMillis  bool // a duration was too short for nanoseconds
 }
 
 var (

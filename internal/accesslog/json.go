@@ -27,7 +27,7 @@ func (p *parser) parseJSON(before, line string, e *Entry) (err error) {
 	}
 	var l jsonLine
 	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
-		l.read(p, key.Str, &value, e)
+		l.read(key.Str, &value, e)
 		return true
 	})
 	if wrapped := strings.TrimSpace(l.wrapped); wrapped != "" && e.Method == "" {
@@ -63,7 +63,7 @@ func stampIn(before string) string {
 	return found[1]
 }
 
-func (l *jsonLine) read(p *parser, key string, value *gjson.Result, e *Entry) {
+func (l *jsonLine) read(key string, value *gjson.Result, e *Entry) {
 	switch key {
 	case "level", "msg", "bytes_read", "user_id", "status", "resp_headers":
 	case "ts":
@@ -76,7 +76,7 @@ func (l *jsonLine) read(p *parser, key string, value *gjson.Result, e *Entry) {
 			return true
 		})
 	case "duration":
-		e.Duration = p.readDuration(textOf(value))
+		e.Duration, e.lacksUnit = readDuration(textOf(value))
 	case "size", "DownstreamContentSize":
 		e.Bytes, l.hasSize = uint64(max(value.Num, 0)), true
 	case "robots":

@@ -68,8 +68,10 @@ func Read(log io.Reader, format *Format) iter.Seq2[[]Line, error] {
 				}
 			}
 		}()
+		var unit wholeUnit
 		for c := range chunks {
 			<-c.parsed
+			unit.apply(c.lines)
 			if !yield(c.lines, c.err) {
 				return
 			}

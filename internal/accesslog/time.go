@@ -52,20 +52,32 @@ func readTime(stamp string) (time.Time, bool) {
 	return time.Time{}, false
 }
 
-// readDuration reads the values of Caddy's duration_format option. Seconds have a
-// fraction. A whole number is nanoseconds, unless the log has one that no request could be as quick as.
-func (p *parser) readDuration(text string) time.Duration {
-	const quickest = 10_000
+// readDuration reads the values of Caddy's duration_format option. Seconds have a fraction.
+// A whole number is taken as nanoseconds for now, since only the whole log shows its unit.
+func readDuration(text string) (d time.Duration, isWhole bool) {
 	number, err := strconv.ParseFloat(text, 64)
 	switch {
 	case err != nil:
-		d, _ := time.ParseDuration(text)
-		return d
+		d, _ = time.ParseDuration(text)
+		return d, false
 	case strings.ContainsAny(text, ".e"):
-		return time.Duration(number * float64(time.Second))
-	case number < quickest, p.inMillis:
-		p.inMillis = p.inMillis || number > 0 && number < 1000
-		return time.Duration(number) * time.Millisecond
+		return time.Duration(number * float64(time.Second)), false
 	}
-	return time.Duration(number)
+	return time.Duration(number), true
+}
+
+// wholeUnit is what the whole numbers among a log's durations count.
+type wholeUnit struct{ isMillis bool }
+
+// apply takes them as milliseconds from the first batch on that has one which would be too quick for any request.
+func (u *wholeUnit) apply(lines []Line) {
+	const quickest = time.Microsecond
+	for i := 0; !u.isMillis && i < len(lines); i++ {
+		u.isMillis = lines[i].lacksUnit && lines[i].Duration < quickest
+	}
+	for i := 0; u.isMillis && i < len(lines); i++ {
+		if lines[i].lacksUnit {
+			lines[i].Duration *= time.Millisecond
+		}
+	}
 }
