@@ -71,6 +71,13 @@ func TestADirectiveThatRobotsTxtNeverReachesIsReported(t *testing.T) {
 	)
 }
 
+func TestAButtonThatNoPostReachesIsReported(t *testing.T) {
+	t.Parallel()
+	s := start(t, site{config: "@reads method GET HEAD\nrobots @reads {\nchallenge /a\n}"})
+	contains(t, s.log(), "cannot let people in")
+	s.invoke(invocation{"lint -c Caddyfile", "", 1, []string{"a POST does not reach this robots directive"}})
+}
+
 func TestBlocksAddUp(t *testing.T) {
 	play(t, []scenario{{
 		"each site has its own sum",

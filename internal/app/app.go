@@ -125,7 +125,7 @@ func (a *App) Provision(ctx caddy.Context) error {
 func (a *App) Start() error {
 	a.runningFiles.Store(a.files)
 	a.history.start(a.ctx.Storage())
-	for _, f := range a.Unpublished() {
+	for _, f := range a.Misplaced() {
 		a.logFinding(f)
 	}
 	for _, s := range a.sources {

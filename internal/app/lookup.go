@@ -13,7 +13,6 @@ import (
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/internal/hostname"
-	"github.com/caddyrobots/caddy-robots/internal/lint"
 	"github.com/caddyrobots/caddy-robots/internal/sitefile"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
@@ -45,7 +44,7 @@ type Stop struct {
 //
 // With a draft, they are those that it would meet if that were the site's own file.
 func (a Address) Lookup(ctx context.Context, target, userAgent string, draft Draft) Route {
-	t := a.trace(ctx, target, userAgent)
+	t := a.trace(ctx, http.MethodGet, target, userAgent)
 	route := Route{Varies: t.varies}
 	for _, site := range t.sites {
 		stop, v := Stop{Site: site, Policy: site.Own()}, site.Begin(t.request)
@@ -62,12 +61,12 @@ func (a Address) Lookup(ctx context.Context, target, userAgent string, draft Dra
 	return route
 }
 
-func (a Address) trace(ctx context.Context, target, userAgent string) *trace {
+func (a Address) trace(ctx context.Context, method, target, userAgent string) *trace {
 	target = robots.ParseTarget(target).String()
 	// A target in its normal form is a valid one.
 	u, _ := url.ParseRequestURI(target)
 	r := &http.Request{
-		Method: http.MethodGet, Host: a.Host(), URL: u, RequestURI: target, RemoteAddr: lookupClient,
+		Method: method, Host: a.Host(), URL: u, RequestURI: target, RemoteAddr: lookupClient,
 		Proto: "HTTP/1.1", ProtoMajor: 1, ProtoMinor: 1, Header: http.Header{"User-Agent": {userAgent}}, Body: http.NoBody,
 	}
 	if a.scheme == "https" {
@@ -101,7 +100,7 @@ func (a Address) Draft(text string) Draft {
 
 // publishers returns the handlers that have a part in the answer to /robots.txt.
 func (a Address) publishers() []*Site {
-	reached := a.trace(context.Background(), enforce.RobotsPath, "").sites
+	reached := a.trace(context.Background(), http.MethodGet, enforce.RobotsPath, "").sites
 	// A handler with a file of its own answers without asking those after it.
 	if at := slices.IndexFunc(reached, func(s *Site) bool { return s.From != FromSite }); at >= 0 {
 		return reached[:at+1]
@@ -125,24 +124,4 @@ func (r Route) Policies() enforce.Chain {
 		chain[i] = stop.Policy
 	}
 	return chain
-}
-
-// Unpublished reports the handlers whose rules cannot reach the served robots.txt.
-func (a *App) Unpublished() (found []lint.Finding) {
-	reported := map[*Site]bool{}
-	for _, address := range a.Addresses() {
-		reached := address.publishers()
-		for _, site := range address.Sites {
-			if slices.Contains(reached, site) || reported[site] || site.Own().File().String() == "" {
-				continue
-			}
-			reported[site] = true
-			found = append(found, lint.Finding{File: cmp.Or(site.DeclaredAt, "the config"), Problem: robots.Problem{
-				Line:    site.DeclaredLine,
-				Message: "this robots directive never answers /robots.txt, so its rules are not published; they refuse crawlers all the same, unless a robots directive that ran before has allowed the request",
-				Fix:     "move it to the top of the site, outside any handle block or matcher",
-			}})
-		}
-	}
-	return found
 }

@@ -50,7 +50,7 @@ func lintAll(cmd *cobra.Command, from *policyFlags) ([]lint.Finding, error) {
 		if err := from.loadConfig(); err != nil {
 			return nil, err
 		}
-		found = append(found, from.app.Unpublished()...)
+		found = append(found, from.app.Misplaced()...)
 	}
 	if from.host == "" {
 		for i, address := range from.addresses {

@@ -45,8 +45,8 @@ const (
 	keySize       = 5
 )
 
-// each calls visit with every row, of which it may keep the key. It fails if the bucket is damaged.
-func (b *bucket) each(visit func(key, *tally)) error {
+// each calls visit with every row, of which it may keep the key, until that returns false. It fails if the bucket is damaged.
+func (b *bucket) each(visit func(key, *tally) bool) error {
 	var numbers [keySize + tallySize]uint64
 	purposes := map[uint64]bots.Purpose{}
 	for rest := b.Rows; len(rest) > 0; {
@@ -64,17 +64,16 @@ func (b *bucket) each(visit func(key, *tally)) error {
 			purposes[numbers[2]] = purpose
 		}
 		w := who{b.Names[numbers[0]], b.Names[numbers[1]], purpose, numbers[4]%2 == 1}
-		visit(key{w, kind(numbers[4] / 2), b.Names[numbers[3]]}, (*tally)(numbers[keySize:]))
+		if !visit(key{w, kind(numbers[4] / 2), b.Names[numbers[3]]}, (*tally)(numbers[keySize:])) {
+			break
+		}
 	}
 	return nil
 }
 
 // rows is each for a bucket that is known to be sound.
 func (b *bucket) rows() iter.Seq2[key, *tally] {
-	return func(yield func(key, *tally) bool) {
-		more := true
-		_ = b.each(func(k key, n *tally) { more = more && yield(k, n) })
-	}
+	return func(yield func(key, *tally) bool) { _ = b.each(yield) }
 }
 
 type row struct {

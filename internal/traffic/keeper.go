@@ -82,11 +82,41 @@ func (k *Keeper) Sync(ctx context.Context, storage Storage, now time.Time) error
 	}
 	if k.readAll {
 		k.forgetMissing(keys)
-	} else if err := k.restore(ctx, storage, keys, now); err != nil {
-		return err
+	} else {
+		if err := k.restore(ctx, storage, keys, now); err != nil {
+			return err
+		}
+		k.readAll = true
+		k.deleteAbandoned(ctx, storage, now)
 	}
-	k.readAll = true
 	return errors.Join(k.storeBans(ctx, storage, now), k.storeBuckets(ctx, storage))
+}
+
+// deleteAbandoned empties the folders of other nodes that have counted nothing for as long as counts are kept.
+// A node that is given a new name leaves such a folder. What cannot be deleted is left for the next start.
+func (k *Keeper) deleteAbandoned(ctx context.Context, storage Storage, now time.Time) {
+	isRecent := func(key string) bool {
+		s, isBucket := spanOf(path.Base(key))
+		return isBucket && s.start+s.seconds > now.Unix()-k.Traffic.keepDays*day
+	}
+	folders, _ := storage.List(ctx, path.Dir(k.Folder), false)
+	for _, folder := range folders {
+		keys, err := storage.List(ctx, folder, false)
+		if err != nil || folder == k.Folder || slices.ContainsFunc(keys, isRecent) {
+			continue
+		}
+		for _, key := range keys {
+			if isOurs(key) {
+				_ = storage.Delete(ctx, key)
+			}
+		}
+	}
+}
+
+// isOurs is false of a file that has been set aside.
+func isOurs(key string) bool {
+	_, isBucket := spanOf(path.Base(key))
+	return isBucket || path.Base(key) == bansName
 }
 
 // forgetMissing has those files written again that the storage lacks, as a new one does after a reload.
@@ -108,7 +138,7 @@ func (k *Keeper) restore(ctx context.Context, storage Storage, keys []string, no
 	slices.Sort(keys)
 	var errs []error
 	for _, key := range slices.Backward(keys) {
-		if _, isBucket := spanOf(path.Base(key)); !k.read[key] && (isBucket || path.Base(key) == bansName) {
+		if !k.read[key] && isOurs(key) {
 			err := k.restoreFile(ctx, storage, key, now)
 			k.read[key] = err == nil
 			errs = append(errs, err)
@@ -149,7 +179,7 @@ func decode(data []byte, into any, version *int, known int) error {
 
 func (k *Keeper) restoreBucket(s span, data []byte) error {
 	b := new(bucket)
-	if err := cmp.Or(decode(data, b, &b.Version, bucketVersion), b.each(func(key, *tally) {})); err != nil {
+	if err := cmp.Or(decode(data, b, &b.Version, bucketVersion), b.each(func(key, *tally) bool { return true })); err != nil {
 		return err
 	}
 	t := k.Traffic

@@ -167,6 +167,27 @@ func TestWhatIsStoredOutlivesARestart(t *testing.T) {
 	}
 }
 
+func TestOnlyAFolderThatIsLongAbandonedIsEmptied(t *testing.T) {
+	storage, ctx := &certmagic.FileStorage{Path: t.TempDir()}, t.Context()
+	stays := map[string]bool{
+		"gone/2029-11-30.json": false, "gone/bans.json": false, "gone/bans.json.set-aside-1": true,
+		"down/2029-11-30.json": true, "down/2029-12-03.json": true, "down/bans.json": true,
+	}
+	for key := range stays {
+		if err := storage.Store(ctx, key, []byte("{}")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if err := newKeeper(nil).Sync(ctx, storage, noon); err != nil {
+		t.Fatal(err)
+	}
+	for key, want := range stays {
+		if storage.Exists(ctx, key) != want {
+			t.Errorf("%s exists: %t", key, !want)
+		}
+	}
+}
+
 func TestWhatIsStoredFollowsTheStorageAndTheClock(t *testing.T) {
 	k, ctx := newKeeper(nil), t.Context()
 	k.Bans.Add(pace.Ban{BanKey: pace.BanKey{Network: netip.MustParsePrefix("198.51.100.7/32")}, Since: noon, Until: noon.Add(time.Hour)})
