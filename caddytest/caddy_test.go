@@ -97,6 +97,8 @@ func (s *server) echo(w http.ResponseWriter, r *http.Request) {
 func prepare(t *testing.T, config site) *server {
 	t.Helper()
 	s := &server{site: config, t: t, dir: t.TempDir(), addr: freeAddr(), admin: freeAddr()}
+	// A killed browser's last processes may still be writing to the folder.
+	t.Cleanup(func() { eventually(t, "the folder is removed", func() bool { return os.RemoveAll(s.dir) == nil }) })
 	if s.app == nil {
 		s.app = s.echo
 	}

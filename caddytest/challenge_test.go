@@ -40,7 +40,7 @@ type visitor struct {
 func newVisitor(t *testing.T, servers ...*server) *visitor {
 	jar, _ := cookiejar.New(nil)
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &visitor{t: t, client: http.Client{Jar: jar, CheckRedirect: stay}, scheme: "http", servers: servers, send: maps.Clone(chromeHeaders)}
+	return &visitor{t: t, client: http.Client{Transport: new(http.Transport), Jar: jar, CheckRedirect: stay}, scheme: "http", servers: servers, send: maps.Clone(chromeHeaders)}
 }
 
 var formAction = regexp.MustCompile(`<form[^>]* action="([^"]*)"`)

@@ -35,9 +35,10 @@ func node(t *testing.T, url string, env ...string) *server {
 	})
 }
 
-func (s *server) awaitRedis() {
-	eventually(s.t, "Redis answers", func() bool {
-		return strings.Contains(s.callAdmin("GET", "/metrics", "").body, `caddy_robots_refresh_age_seconds{kind="store"`)
+// awaitSource waits for the first success of a kind of source, such as "store" for Redis.
+func (s *server) awaitSource(kind string) {
+	eventually(s.t, "the "+kind+" answers", func() bool {
+		return strings.Contains(s.callAdmin("GET", "/metrics", "").body, `caddy_robots_refresh_age_seconds{kind="`+kind+`"`)
 	})
 }
 
@@ -49,11 +50,12 @@ func TestThreeNodesShareOneBudgetAndOneBanList(t *testing.T) {
 	a, b, c := node(t, url), node(t, url), node(t, url)
 	nodes := []*server{a, b, c}
 	for _, n := range nodes {
-		n.awaitRedis()
+		n.awaitSource("store")
 	}
 	// On a busy machine a node may find Redis slow for a moment, so a fresh site's budget gets another try.
 	passed := 0
-	for try := 0; try < 5 && (passed < 60 || passed > 63); try++ {
+	for try := 0; try < 20 && (passed < 60 || passed > 63); try++ {
+		time.Sleep(time.Duration(try) * 300 * time.Millisecond)
 		passed = 0
 		for i := range 180 {
 			if nodes[i%3].send(request{ua: gpt, path: "/", send: headers{"Host": fmt.Sprint("site", try)}}).status == 200 {

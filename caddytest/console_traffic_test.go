@@ -16,6 +16,10 @@ import (
 
 func TestTheConsoleSaysWhoCostsWhat(t *testing.T) {
 	t.Parallel()
+	// The days that it counts must not move while it runs.
+	if left := time.Until(time.Now().Truncate(24 * time.Hour).Add(24 * time.Hour)); left < 2*time.Minute {
+		time.Sleep(left)
+	}
 	b, s := openTab(t), prepare(t, threeSites)
 	// Each of 40 days had one request, and the last of them was three days ago.
 	s.seedHistory(time.Now().AddDate(0, 0, -42), 40)

@@ -129,6 +129,7 @@ func TestHistoryAndBansOutliveARestart(t *testing.T) {
 		s.write(name, text)
 	}
 	s.run("Caddyfile")
+	s.awaitSource("history")
 	if got := s.report("period=week"); got.Requests != 3 {
 		t.Errorf("%d requests are left", got.Requests)
 	}

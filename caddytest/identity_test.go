@@ -57,8 +57,8 @@ func isImpostor(ua, addr string) request {
 
 const verifyBlock = "robots {\nfrom none\nverify block\n}" + proxyToApp
 
+// Not parallel: the reload has to end before the slow look-up is given up.
 func TestReverseDNS(t *testing.T) {
-	t.Parallel()
 	var slowQueries, strayQueries atomic.Int32
 	release := make(chan struct{})
 	resolver := nameServer(t, func(reply *dns.Msg, name string) bool {

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/caddyrobots/caddy-robots/internal/testenv"
 )
@@ -25,8 +24,6 @@ func background(t *testing.T, dir string, env []string, program string, args ...
 	t.Cleanup(func() {
 		_ = syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL)
 		_ = cmd.Wait()
-		// The folder can be removed only once nothing writes to it.
-		time.Sleep(200 * time.Millisecond)
 	})
 }
 

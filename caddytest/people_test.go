@@ -86,30 +86,32 @@ func asChrome(t *testing.T) chromedp.ExecAllocatorOption {
 func TestChromiumGetsInUnseen(t *testing.T) {
 	t.Parallel()
 	for name, start := range map[string]func(*testing.T, site) *server{"https://localhost": startSecure, "http://lab.test": start} {
-		b, l := openTab(t, asChrome(t)), startLab(t, start, "")
-		origin := name + ":" + port(l.addr)
-		b.do(chromedp.Navigate(origin + "/"))
-		_, err := chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: filepath.Join(l.dir, "saved")})
-		must(t, err)
-		b.eval("save.click()")
-		l.sees("/costly/file")
-		b.eval("post.click()")
-		l.sees("/costly/postkept")
-		b.equals("location.pathname + \" \" + document.readyState", "/costly/post complete")
-		b.do(chromedp.Navigate(origin + "/parts"))
-		l.sees("/costly/style", "/costly/script", "/costly/image", "/costly/frame", "/costly/fetch", "/costly/worker", "/costly/socket")
+		t.Run(name, func(t *testing.T) {
+			b, l := openTab(t, asChrome(t)), startLab(t, start, "")
+			origin := name + ":" + port(l.addr)
+			b.do(chromedp.Navigate(origin + "/"))
+			_, err := chromedp.CallBrowser(b.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: filepath.Join(l.dir, "saved")})
+			must(t, err)
+			b.eval("save.click()")
+			l.sees("/costly/file")
+			b.eval("post.click()")
+			l.sees("/costly/postkept")
+			b.equals("location.pathname + \" \" + document.readyState", "/costly/post complete")
+			b.do(chromedp.Navigate(origin + "/parts"))
+			l.sees("/costly/style", "/costly/script", "/costly/image", "/costly/frame", "/costly/fetch", "/costly/worker", "/costly/socket")
 
-		b = openTab(t, asChrome(t))
-		b.do(chromedp.Navigate(origin + "/auto"))
-		l.sees("/report/hash-part", "/report/back")
-		l.took("/costly/auto", 3)
+			b = openTab(t, asChrome(t))
+			b.do(chromedp.Navigate(origin + "/auto"))
+			l.sees("/report/hash-part", "/report/back")
+			l.took("/costly/auto", 3)
 
-		b = openTab(t, asChrome(t), chromedp.Flag("disable-popup-blocking", true))
-		b.do(chromedp.Navigate(origin + "/"))
-		b.eval(`[..."0123456789"].map((n) => open("/costly/tab" + n)).length`)
-		for n := range 10 {
-			l.sees(fmt.Sprint("/costly/tab", n))
-		}
+			b = openTab(t, asChrome(t), chromedp.Flag("disable-popup-blocking", true))
+			b.do(chromedp.Navigate(origin + "/"))
+			b.eval(`[..."0123456789"].map((n) => open("/costly/tab" + n)).length`)
+			for n := range 10 {
+				l.sees(fmt.Sprint("/costly/tab", n))
+			}
+		})
 	}
 }
 

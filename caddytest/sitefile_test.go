@@ -103,14 +103,14 @@ func TestAFileThatOnlyVisitorsCanGetStillReachesThem(t *testing.T) {
 	contains(t, s.log(), "answers 403 for its robots.txt", `"asked_from":"192.0.2.1"`)
 }
 
+// Not parallel: the requests have to end before the fetch is given up.
 func TestOneAnonymousFetchServesAllFirstRequests(t *testing.T) {
-	t.Parallel()
 	var fetches atomic.Int32
 	var seen atomic.Value
 	release := make(chan struct{})
 	s := start(t, site{
 		global: behindProxy,
-		config: "vars who {cookie.who}\nrobots\nreverse_proxy {$APP} {\nheader_up X-Who {vars.who}\n}",
+		config: "vars who {cookie.who}\nrobots\nreverse_proxy /robots.txt {$APP} {\nheader_up X-Who {vars.who}\n}",
 		app: func(w http.ResponseWriter, r *http.Request) {
 			if r.URL.Path == "/robots.txt" {
 				fetches.Add(1)

@@ -57,7 +57,7 @@ func TestSoak(t *testing.T) {
 		s.await(request{ua: "Okapi/1", path: "/", send: headers{"Host": host}, status: 403})
 		s.await(request{ua: google, path: "/a", send: headers{"Host": host, "X-Forwarded-For": "203.0.113.7"}, status: 403})
 	}
-	s.awaitRedis()
+	s.awaitSource("store")
 	goroutines, heap := s.level()
 
 	var sent atomic.Int64

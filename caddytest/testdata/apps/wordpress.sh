@@ -24,6 +24,7 @@ foreach (['show_avatars' => 0, 'posts_per_page' => 2, 'default_pingback_flag' =>
 $wp_rewrite->set_permalink_structure(getenv('STYLE') == 'short' ? '/%postname%/' : '');
 foreach (['Orphan', 'Quagga', 'Okapi'] as $name) {
 	$post = ['post_title' => $name, 'post_content' => "The $name, revision 1.", 'post_status' => 'publish', 'post_author' => 1, 'tags_input' => 'animals'];
+	sleep(1); // The front page orders posts by their second.
 	$id = wp_insert_post($post);
 	wp_update_post(['ID' => $id, 'post_content' => "The $name, revision 2."]);
 	foreach ([1, 2, 3] as $n) wp_insert_comment(['comment_post_ID' => $id, 'comment_content' => "Comment $n", 'comment_author' => 'A reader']);
