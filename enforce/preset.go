@@ -73,7 +73,7 @@ func (s *compiled) withPresets(own []robots.Rule, start string) []robots.Rule {
 	closed := sync.OnceValue(func() *robots.Group { return robots.Parse(robots.Merge(start, robots.Additions{Rules: own})).Group() })
 	rules, longest := slices.Clone(own), 0
 	for _, r := range s.presetRules {
-		sample := strings.ReplaceAll(strings.TrimSuffix(r.Pattern, "$"), "*", "~")
+		sample := robots.Example(r.Pattern)
 		if slices.Contains(rules, r) || r.Allow && !closed().Match(sample).Allowed || !r.Allow && s.ownAllows.Find(robots.ParseTarget(sample)) >= 0 {
 			continue
 		}

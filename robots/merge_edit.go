@@ -123,7 +123,7 @@ func (m *merger) editRules(rules []Rule, kept, meant []string) []Rule {
 	if len(common) == 0 {
 		return nil
 	}
-	var own []shapedRule
+	own := make([]shapedRule, 0, len(rules))
 	for _, r := range shaped(rules) {
 		if m.common.overrules(r, allows) {
 			m.dropped[r.Line] = true

@@ -101,6 +101,11 @@ func CheckPattern(pattern string) error {
 	return nil
 }
 
+// Example returns a path that a pattern matches, and that few other patterns do.
+func Example(pattern string) string {
+	return RequestTarget(strings.ReplaceAll(strings.TrimSuffix(pattern, "$"), "*", "~"))
+}
+
 // Patterns is a compiled list of robots.txt patterns. The zero value matches nothing.
 type Patterns struct{ trie trie }
 

@@ -27,7 +27,7 @@ type policyFlags struct {
 
 	app       *app.App // once the config is loaded
 	addresses app.Addresses
-	read      map[string]*enforce.Policy // the last file, since standard input can be read only once
+	read      map[string]string // the last file, since standard input can be read only once
 }
 
 func (f *policyFlags) addConfig(cmd *cobra.Command) {
@@ -63,16 +63,20 @@ func (f *policyFlags) load(cmd *cobra.Command, host string) (*source, error) {
 		}
 		s.address, s.origin = &address, address.Origin()
 	}
-	if f.file != "" && f.read[f.file] == nil {
+	if f.file == "" {
+		return s, nil
+	}
+	if _, isRead := f.read[f.file]; !isRead {
 		text, err := f.readFile(cmd)
 		if err != nil {
 			return nil, err
 		}
-		f.read = map[string]*enforce.Policy{f.file: inspect.Plain(text)}
+		f.read = map[string]string{f.file: text}
 	}
-	s.file = f.read[f.file]
-	if s.file != nil && s.address != nil {
-		s.draft = s.address.Draft(s.file.Start())
+	if s.address != nil {
+		s.draft = s.address.Draft(f.read[f.file])
+	} else {
+		s.file = inspect.Plain(f.read[f.file])
 	}
 	return s, nil
 }

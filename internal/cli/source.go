@@ -14,11 +14,10 @@ import (
 
 // source is the policies of one site, as a command's flags give them.
 type source struct {
-	cmd    *cobra.Command
-	origin string
-	// file is the policy of --file or --url by itself, and name is what findings call it.
-	file    *enforce.Policy
-	name    string
+	cmd     *cobra.Command
+	origin  string
+	name    string          // that findings give the robots.txt of --file or --url
+	file    *enforce.Policy // without --config
 	address *app.Address    // with --config
 	remote  *inspect.Remote // with --url
 
@@ -60,7 +59,7 @@ func (s *source) publisher() (app.Stop, error) {
 
 // lint returns the problems of a stop's policy.
 func (s *source) lint(stop app.Stop) []lint.Finding {
-	if s.file != nil {
+	if s.name != "" {
 		return lint.Policy(stop.Policy, s.name)
 	}
 	return lint.Policy(stop.Policy, cmp.Or(stop.File, s.origin+enforce.RobotsPath))

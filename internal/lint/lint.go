@@ -31,8 +31,9 @@ func Policy(p *enforce.Policy, name string) []Finding {
 	if u, err := url.Parse(name); err == nil {
 		host = hostname.Name(u.Host)
 	}
-	if p.Start() == p.File().String() {
-		for _, problem := range lintPolicy(p, host) {
+	problems := lintPolicy(p, host)
+	if len(problems) == 0 || p.Start() == p.File().String() {
+		for _, problem := range problems {
 			found = append(found, Finding{name, problem})
 		}
 		return found
@@ -43,7 +44,7 @@ func Policy(p *enforce.Policy, name string) []Finding {
 	for _, problem := range lintPolicy(p.Draft(p.Start()), host) {
 		original[gist(problem)] = append(original[gist(problem)], problem)
 	}
-	for _, problem := range lintPolicy(p, host) {
+	for _, problem := range problems {
 		if twins := original[gist(problem)]; len(twins) > 0 {
 			found, original[gist(problem)] = append(found, Finding{name, twins[0]}), twins[1:]
 		} else {
@@ -108,8 +109,8 @@ func droppedRule(before, after *robots.Group) string {
 	}
 	rules := before.Rules()
 	for _, r := range rules[:min(len(rules), sampledRules)] {
-		if !r.Allow && !before.Match(example(r.Pattern)).Allowed {
-			if result := after.Match(example(r.Pattern)); result.Allowed && (result.Rule == nil || result.Rule.Pattern == "/") {
+		if !r.Allow && !before.Match(robots.Example(r.Pattern)).Allowed {
+			if result := after.Match(robots.Example(r.Pattern)); result.Allowed && (result.Rule == nil || result.Rule.Pattern == "/") {
 				return r.Pattern
 			}
 		}
@@ -119,11 +120,6 @@ func droppedRule(before, after *robots.Group) string {
 
 // sampledRules is how many of a list of rules are tried against a group, each of which costs a match.
 const sampledRules = 1000
-
-// example returns a path that a pattern matches.
-func example(pattern string) string {
-	return robots.RequestTarget(strings.ReplaceAll(strings.TrimSuffix(pattern, "$"), "*", "x"))
-}
 
 func lintNames(p *enforce.Policy) (found []robots.Problem) {
 	catalogue, words := p.Catalogue(), slices.Clone(p.Config().Deny)
@@ -150,7 +146,7 @@ func lintNames(p *enforce.Policy) (found []robots.Problem) {
 func lintNoindex(p *enforce.Policy) (found []robots.Problem) {
 	google := p.File().Group(p.Catalogue().Lookup("Googlebot").Names...)
 	hidden := func(pattern string) bool {
-		result := google.Match(example(pattern))
+		result := google.Match(robots.Example(pattern))
 		if !result.Allowed {
 			found = append(found, robots.Problem{
 				Line: result.Rule.Line, Fix: "drop the Disallow, so that crawlers can fetch the pages and see the noindex",

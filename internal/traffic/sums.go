@@ -121,7 +121,7 @@ func (s sums) fill(r *Report) {
 func markSearched(all, searched []Row) {
 	samples := make([]robots.Target, len(searched))
 	for i, shape := range searched {
-		samples[i] = robots.ParseTarget(strings.ReplaceAll(shape.Name, "*", "~"))
+		samples[i] = robots.ParseTarget(robots.Example(shape.Name))
 	}
 	for i := range all {
 		closes := robots.NewPatterns(patternOf(all[i].Name))
