@@ -20,8 +20,6 @@ const (
 	timeJump = time.Hour
 	// replayDays is how far back from a replay's last line its report goes.
 	replayDays = 400
-	// openHours is how many hours may be open at once, as they are when lines are out of order.
-	openHours = 3
 )
 
 // Sites is where a replay gets its policies.
@@ -87,6 +85,9 @@ func (r *Replay) Read(name string, in io.Reader) error {
 		}
 		if broken != nil {
 			return fmt.Errorf("%s: %w", name, broken)
+		}
+		if r.traffic.IsFull() {
+			r.traffic.Settle()
 		}
 	}
 	switch cause := cmp.Or(log.cause, log.firstSkipped); {
@@ -161,7 +162,6 @@ func (r *Replay) decide(e *accesslog.Entry) error {
 	}
 	r.traffic.Record(&hit)
 	r.recorded++
-	r.traffic.Settle(openHours)
 	return nil
 }
 

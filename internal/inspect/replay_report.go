@@ -58,7 +58,7 @@ type View struct {
 
 // Report sums up the logs that were read.
 func (r *Replay) Report() ReplayReport {
-	r.traffic.Settle(0)
+	r.traffic.Settle()
 	whole := ReplayReport{Report: r.report("", r.wholePeriod()), ReplaySummary: r.summary}
 	whole.TooOld = r.recorded - whole.Requests
 	return whole

@@ -2,6 +2,8 @@ package inspect
 
 import (
 	"fmt"
+	"math/rand/v2"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -45,6 +47,18 @@ func TestReplayKeepsTheLogsTime(t *testing.T) {
 	}
 	if r.Skipped != 1 || r.FirstSkipped.Line != 26 || r.Rules[0].Name != "Disallow: /no" || r.Uncatalogued[0].Name != "ZebraBot" || len(r.Views) != 2 || r.Views[1].Report.Requests != 24 {
 		t.Errorf("got %+v", r)
+	}
+}
+
+func TestTheOrderOfLinesChangesNoCount(t *testing.T) {
+	var lines []string
+	for i := range 30_000 {
+		lines = append(lines, combined("198.51.100.7", newYear.Add(time.Duration(i)*time.Minute), fmt.Sprint("/no/", i), fmt.Sprint("Zebra", i%40, "Bot")))
+	}
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(lines), reflect.Swapper(lines))
+	r, err := replay(enforce.Config{}, "User-agent: *\nDisallow: /no\n", strings.Join(lines, ""))
+	if err != nil || r.Disallowed != 30_000 || len(r.Uncatalogued) != 40 || r.Uncatalogued[39].Requests != 750 || len(r.Series) != 21 {
+		t.Errorf("got %+v of %d bots in %d steps, %v", r.Counts, len(r.Uncatalogued), len(r.Series), err)
 	}
 }
 

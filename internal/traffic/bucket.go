@@ -81,35 +81,27 @@ type row struct {
 	tally
 }
 
-// rowSet adds up the rows that have the same key.
-type rowSet struct {
-	all []row
-	at  map[key]int
-}
-
-func (s *rowSet) add(k key, n *tally) {
-	if i, ok := s.at[k]; ok {
-		s.all[i].add(n)
-		return
-	}
-	s.at[k], s.all = len(s.all), append(s.all, row{k, *n})
-}
-
 // with returns the bucket, which may be nil, with more counts.
 func (b *bucket) with(s span, counted time.Duration, more []row) *bucket {
-	set := rowSet{make([]row, 0, 2*len(more)), make(map[key]int, 2*len(more))}
-	for i := range more {
-		set.add(more[i].key, &more[i].tally)
-	}
 	b = cmp.Or(b, &bucket{})
 	next := &bucket{bucketVersion, b.Counted + counted.Seconds(), b.Names, b.Rows}
-	if len(set.all) > 0 {
-		for k, n := range b.rows() {
-			set.add(k, n)
-		}
-		next.pack(bounded(set.all, s))
+	if len(more) > 0 {
+		next.pack(bounded(summed(append(b.unpack(), more...)), s))
 	}
 	return next
+}
+
+// summed adds up, in place, the rows that have the same key.
+func summed(all []row) []row {
+	at, sums := make(map[key]int, len(all)), all[:0]
+	for i := range all {
+		if known, ok := at[all[i].key]; ok {
+			sums[known].add(&all[i].tally)
+		} else {
+			at[all[i].key], sums = len(sums), append(sums, all[i])
+		}
+	}
+	return sums
 }
 
 // bounded drops the lightest details, and adds the smallest clients to their site's "other". So totals stay exact.
@@ -128,8 +120,7 @@ func bounded(all []row, s span) []row {
 		}
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
-	var kept []row
-	others := rowSet{at: map[key]int{}}
+	var kept, others []row
 	var exact, unlisted int
 	var used [kinds]int
 	for _, i := range order {
@@ -148,10 +139,10 @@ func bounded(all []row, s span) []row {
 			}
 		default:
 			r.name, r.unlisted = Other, false
-			others.add(r.key, &r.tally)
+			others = append(others, *r)
 		}
 	}
-	return append(kept, others.all...)
+	return append(kept, summed(others)...)
 }
 
 // forStorage returns the bucket without the shapes that may show where a person went.
@@ -163,7 +154,8 @@ func (b *bucket) forStorage() *bucket {
 	return stored
 }
 
-func (b *bucket) unpack() (all []row) {
+func (b *bucket) unpack() []row {
+	all := make([]row, 0, len(b.Rows)/rowBytes)
 	for k, n := range b.rows() {
 		all = append(all, row{k, *n})
 	}

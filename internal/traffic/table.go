@@ -91,8 +91,8 @@ type cell struct {
 	lifetime *lifetime
 }
 
-// detailOverhead is about what a detail takes beside its text.
-const detailOverhead = 128
+// These are about what a cell takes, and a detail beside its text.
+const cellBytes, detailOverhead = 1024, 128
 
 func (t *table) note(c *cell, k kind, detail []byte, n *tally) {
 	if known := c.details[k][string(detail)]; known != nil {

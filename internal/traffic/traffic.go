@@ -35,6 +35,8 @@ const (
 	// An open table holds at most so many of the bots that no list knows, and so many bytes of details.
 	mostUnlisted    = 2048
 	mostDetailBytes = 4 << 20
+	// mostOpenBytes is what all open tables may take before they count as full.
+	mostOpenBytes = 2 * mostDetailBytes
 )
 
 // Traffic is safe for concurrent use.
@@ -198,7 +200,7 @@ func (t *Traffic) Tick(now time.Time) {
 	t.tableAt(now)
 	t.takePeople(open)
 	t.mu.Unlock()
-	t.Settle(0)
+	t.Settle()
 }
 
 func (t *Traffic) takePeople(open *table) {
@@ -211,25 +213,36 @@ func (t *Traffic) takePeople(open *table) {
 	}
 }
 
-// Settle moves the open tables into the buckets, if there are more than so many.
-func (t *Traffic) Settle(mostOpen int) {
+// IsFull reports whether the open tables are worth settling. Where no clock ticks, that bounds them.
+func (t *Traffic) IsFull() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	bytes := 0
+	for _, open := range t.open {
+		bytes += open.detailBytes + cellBytes*len(open.cells)
+	}
+	return bytes > mostOpenBytes
+}
+
+// Settle moves the open tables into the buckets.
+func (t *Traffic) Settle() {
 	t.settling.Lock()
 	defer t.settling.Unlock()
 	t.mu.Lock()
 	open := t.open
-	if len(open) <= mostOpen {
-		t.mu.Unlock()
-		return
-	}
 	t.open = map[int64]*table{}
 	t.mu.Unlock()
 
+	rows, counted := map[span][]row{}, map[span]time.Duration{}
 	for start, table := range open {
 		ofDay := span{floor(start, day), day}
-		rows := bounded(table.rows(), ofDay)
+		top := bounded(table.rows(), ofDay)
 		for _, s := range []span{{start, hour}, ofDay} {
-			t.buckets[s] = t.buckets[s].with(s, table.counted, rows)
+			rows[s], counted[s] = append(rows[s], top...), counted[s]+table.counted
 		}
+	}
+	for s := range rows {
+		t.buckets[s] = t.buckets[s].with(s, counted[s], rows[s])
 	}
 	t.keepNewest(hour, 25)
 	t.keepNewest(day, int(t.keepDays))

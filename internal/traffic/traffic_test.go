@@ -97,7 +97,7 @@ func TestAFloodKeepsTotalsAndTheCommonest(t *testing.T) {
 	if open := traffic.open[noon.Unix()]; len(open.cells) > mostUnlisted+1 || open.detailBytes > mostDetailBytes+2*longestPath || len(traffic.Counters(noon)) != 1 {
 		t.Error("a table grew past its bound")
 	}
-	traffic.Settle(0)
+	traffic.Settle()
 	r := traffic.Report(Query{Period: Day, End: noon})
 	if r.Disallowed != 100_000 || r.Actions[0].Requests != 100_000 || r.Uncatalogued[0].Name != "OftenBot" || r.Paths[0].Requests != 1000 {
 		t.Errorf("got %d, %+v, %+v", r.Disallowed, r.Uncatalogued[0].Name, r.Paths[0])
@@ -111,7 +111,7 @@ func TestAThousandSitesFitTheirMemory(t *testing.T) {
 			traffic.Record(hit(fmt.Sprint("site", site, ".example"), name, fmt.Sprint("/page/", site*i, "?q=1"), enforce.Verdict(i%2), noon))
 		}
 	}
-	traffic.Settle(0)
+	traffic.Settle()
 	total := 0
 	for s, b := range traffic.buckets {
 		size := cap(b.Rows)
@@ -215,7 +215,7 @@ func TestALineSaysWhatSearchWouldLose(t *testing.T) {
 	traffic.Record(hit("a", "GPTBot", "/blog/x1", enforce.Allowed, noon))
 	traffic.Record(hit("a", "Googlebot", "/blog/news/item", enforce.Allowed, noon))
 	traffic.Record(hit("a", "GPTBot", "/cart", enforce.Allowed, noon))
-	traffic.Settle(0)
+	traffic.Settle()
 	got := map[string]uint64{}
 	for _, shape := range traffic.Report(Query{Period: Day, End: noon}).Shapes {
 		got[shape.Name] = shape.OfSearch
