@@ -60,10 +60,9 @@ func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request, next caddyht
 	w = visit.Meter(w)
 	defer visit.Count(&facts)
 
-	if len(visit.Tags) > 0 {
-		tagged := respond.WithTags(w, visit.Tags)
-		defer tagged.Finish()
-		w = tagged
+	if amended := respond.Amend(w, visit); amended != nil {
+		defer amended.Finish()
+		w = amended
 	}
 	switch {
 	case visit.Action.Refuses():

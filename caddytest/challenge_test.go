@@ -8,6 +8,8 @@ import (
 	"maps"
 	"net/http"
 	"net/http/cookiejar"
+	"net/http/httputil"
+	"net/url"
 	"regexp"
 	"strings"
 	"testing"
@@ -216,6 +218,47 @@ func TestTheChallengeShowsEverywhere(t *testing.T) {
 	s.invoke(
 		invocation{"replay -c Caddyfile access.log", "", 0, []string{"2 allowed", "3 challenged"}},
 		invocation{"check -c Caddyfile -a Firefox /costly /open", "", 1, []string{"challenged /costly human", "allowed /open"}},
+	)
+}
+
+func TestAProxyThatSortsTheQueryHidesNoReply(t *testing.T) {
+	t.Parallel()
+	back := start(t, site{config: checked(""), app: echoAll})
+	front := &server{t: t, addr: serve(t, func(w http.ResponseWriter, r *http.Request) {
+		r.URL.RawQuery = r.URL.Query().Encode()
+		httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: back.addr}).ServeHTTP(w, r)
+	})}
+	contains(t, newVisitor(t, front).reaches("/costly?title=A&action=history", 3, 0).body, "GET /costly?action=history&title=A [")
+	cookieless := newVisitor(t, front)
+	cookieless.client.Jar = nil
+	contains(t, cookieless.reaches("/costly?title=A&action=history", 4, 1).body, "GET /costly?action=history&title=A [")
+}
+
+func TestOnePressWithoutCookiesLastsThroughTheSitesRedirects(t *testing.T) {
+	t.Parallel()
+	s := start(t, site{config: checked("") + "\nredir /costly/1 /costly/2?a=b#part\nredir /costly/2 /costly/3\nredir /costly/away //other.example/costly", app: echoAll})
+	v := newVisitor(t, s)
+	v.client.Jar = nil
+	contains(t, v.reaches("/costly/1", 6, 1).body, "GET /costly/3 [")
+	ticket := v.do(http.MethodPost, "/costly/away?robots-pass=button").header.Get("Location")
+	if got := v.do(http.MethodGet, ticket).header.Get("Location"); got != "//other.example/costly" {
+		t.Errorf("another host gets %q", got)
+	}
+}
+
+func TestWhoCannotPressTheButtonNeedsNone(t *testing.T) {
+	t.Parallel()
+	s := start(t, site{global: behindProxy, config: checked("")})
+	banned := func(name, value string) headers {
+		return headers{"X-Forwarded-For": "198.51.100.7", "Host": "a.example", name: value}
+	}
+	s.expect(
+		request{ua: chrome, path: "/costly", send: headers{"Accept": "application/atom+xml, */*"}},
+		request{ua: chrome, path: "/costly", send: headers{"Accept": "application/json, */*"}, status: 403},
+		request{ua: unknown, path: "/maze/", send: banned("Accept", "*/*"), status: 403},
+		request{ua: chrome, method: "POST", path: "/save", send: banned("Origin", "http://a.example")},
+		request{ua: chrome, method: "POST", path: "/save", send: banned("Origin", "http://b.example"), status: 403},
+		request{ua: "edbrowse/3.8.9", path: "/", send: banned("Accept", "*/*"), status: 403, has: []string{"<form"}},
 	)
 }
 

@@ -103,6 +103,46 @@ func TestAFileThatOnlyVisitorsCanGetStillReachesThem(t *testing.T) {
 	contains(t, s.log(), "answers 403 for its robots.txt", `"asked_from":"192.0.2.1"`)
 }
 
+func TestEveryStepOnTheWayToTheFileIsOpen(t *testing.T) {
+	t.Parallel()
+	var signature atomic.Int32
+	s := start(t, site{config: "robots {\ndeny GPTBot\ndisallow /secret\n}" + proxyToApp, app: func(w http.ResponseWriter, r *http.Request) {
+		switch r.URL.Path {
+		case "/robots.txt":
+			http.Redirect(w, r, "/robots.txt/", http.StatusFound)
+		case "/robots.txt/":
+			http.Redirect(w, r, fmt.Sprint("/files/robots.txt?sig=", signature.Add(1)), http.StatusFound)
+		case "/files/robots.txt":
+			fmt.Fprint(w, "User-agent: *\nDisallow: /files/\n")
+		}
+	}})
+	for _, ua := range []string{google, gpt} {
+		s.expect(
+			request{ua: ua, path: "/robots.txt", status: 302}, request{ua: ua, path: "/robots.txt/", status: 302},
+			request{ua: ua, path: "/files/robots.txt?sig=99", has: []string{"Disallow: /files/", "Disallow: /secret", "GPTBot"}},
+			request{ua: ua, path: "/files/other?sig=1", status: 403},
+		)
+	}
+}
+
+func TestAnOutageGivesNoCrawlerAnothersFile(t *testing.T) {
+	t.Parallel()
+	var down atomic.Bool
+	s := start(t, site{config: "robots" + proxyToApp, app: func(w http.ResponseWriter, r *http.Request) {
+		switch {
+		case down.Load():
+			w.WriteHeader(http.StatusServiceUnavailable)
+		case r.UserAgent() == google:
+			fmt.Fprint(w, closesA)
+		default:
+			fmt.Fprint(w, "User-agent: *\nDisallow: /\n")
+		}
+	}})
+	s.expect(request{ua: google, path: "/robots.txt", has: []string{closesA}})
+	down.Store(true)
+	s.expect(request{ua: google, path: "/robots.txt", status: 503}, request{ua: bing, path: "/robots.txt", has: []string{"Disallow: /\n"}})
+}
+
 // Not parallel: the requests have to end before the fetch is given up.
 func TestOneAnonymousFetchServesAllFirstRequests(t *testing.T) {
 	var fetches atomic.Int32

@@ -30,10 +30,11 @@ func asksForData(accept string) bool {
 }
 
 var (
-	feedFolders = strings.Fields("feed feeds rss atom")
+	// serviceFolders hold feeds and calendars, at any depth.
+	serviceFolders = strings.Fields("feed feeds rss atom calendars public-calendars caldav")
 	// serviceNames are those of feeds, calendars and health checks, less any extension.
 	serviceNames = strings.Fields("feed feeds rss rss2 atom podcast calendar ical " +
-		"health healthz healthcheck health-check health_check heartbeat livez readyz alive ping status up")
+		"health healthz healthy healthcheck health-check health_check heartbeat livez liveness ready readyz readiness alive ping status up")
 	serviceExtensions = strings.Fields(".rss .atom .ics .ical")
 )
 
@@ -44,12 +45,12 @@ func isServicePath(t robots.Target) bool {
 	extension := path.Ext(file)
 	_, query, _ := strings.Cut(t.String(), "?")
 	switch {
-	case strings.HasPrefix(clean, "/.well-known/"), slices.Contains(serviceExtensions, extension), file == "index.xml":
+	case strings.HasPrefix(clean, "/.well-known/"), slices.Contains(serviceExtensions, extension), file == "index.xml", strings.HasSuffix(file, ".rss.xml"), strings.HasSuffix(file, ".atom.xml"):
 		return true
 	case strings.Contains(extension, "htm"):
 		return false
 	case strings.Contains("&"+query, "&feed="), slices.Contains(serviceNames, strings.Trim(strings.TrimSuffix(file, extension), "_")):
 		return true
 	}
-	return slices.Contains(feedFolders, path.Base(folder)) || path.Base(folder) == "health"
+	return slices.ContainsFunc(serviceFolders, func(name string) bool { return strings.Contains(folder, "/"+name+"/") }) || path.Base(folder) == "health"
 }

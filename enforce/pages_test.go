@@ -15,6 +15,11 @@ func TestWhatIsNoPage(t *testing.T) {
 		{
 			userAgent: "ZebraBot/1",
 			passed:    []string{"/feed/", "/blog/feed/rss2/", "/?feed=rss2", "/atom.xml", "/a/b.ics", "/healthz", "/api/_health", "/health/live", "/status.php", "/.well-known/webfinger?a"},
+			refused:   []string{"/feeds-and-more/a/b"},
+		},
+		{
+			userAgent: "ZebraBot/1",
+			passed:    []string{"/feeds/posts/default", "/blog.rss.xml", "/-/healthy", "/-/ready", "/remote.php/dav/public-calendars/abc?export"},
 			refused:   []string{"/", "/feedback", "/health.html", "/health-tips/", "/.well-known/../a", "/sitemap.xml"},
 		},
 		{userAgent: "ZebraBot/1", accept: "application/json, text/plain, */*", passed: []string{"/a"}},

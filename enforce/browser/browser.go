@@ -8,6 +8,7 @@ package browser
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/caddyrobots/caddy-robots/internal/hostname"
@@ -31,7 +32,7 @@ const (
 	Page
 	// Prefetch is a page that no one has asked for yet.
 	Prefetch
-	// Part is a style, script, image, frame, fetch, download or WebSocket.
+	// Part is a style, script, image, frame, fetch, download, WebSocket or feed.
 	Part
 )
 
@@ -56,6 +57,10 @@ func Examine(r *Request) Evidence {
 	c := claimOf(r.UserAgent)
 	if !c.engine {
 		return Evidence{}
+	}
+	// A feed reader that is built on a browser's engine has no window to show a check in.
+	if c.isReader || r.asksForFeed() {
+		return Evidence{Load: Part}
 	}
 	m := r.metadata()
 	load := r.load(c, m)
@@ -97,6 +102,18 @@ func (r *Request) load(c claim, m metadata) Load {
 		return Part
 	}
 	return Other
+}
+
+// asksForFeed reports whether Accept names a type that no browser does.
+func (r *Request) asksForFeed() bool {
+	accept := r.header("Accept")
+	return slices.ContainsFunc([]string{"/rss+xml", "/atom+xml", "/feed+json", "text/calendar"}, func(kind string) bool { return strings.Contains(accept, kind) })
+}
+
+// IsFromOwnPage reports whether a form or script of the same host has made the request.
+func IsFromOwnPage(h http.Header, host string) bool {
+	origin, err := url.Parse(h.Get("Origin"))
+	return h.Get("Sec-Fetch-Site") == "same-origin" || err == nil && origin.Host != "" && hostname.Name(origin.Host) == hostname.Name(host)
 }
 
 func (r *Request) hasLanguage() bool {

@@ -54,6 +54,17 @@ func TestExamine(t *testing.T) {
 	}
 }
 
+func TestAFeedReaderOnABrowsersEngineIsNotExamined(t *testing.T) {
+	for userAgent, accept := range map[string]string{
+		chrome: "application/rss+xml, text/html;q=0.1", chrome + " Zebra/1": "text/calendar",
+		"Mozilla/4.0 (compatible; MSIE 7.0; Windows NT 10.0; Trident/7.0; Microsoft Outlook 16.0.5)": "*/*",
+	} {
+		if got := Examine(&Request{UserAgent: userAgent, Header: http.Header{"Accept": {accept}}}); got != (Evidence{Load: Part}) {
+			t.Errorf("%s: got %+v", userAgent, got)
+		}
+	}
+}
+
 func TestCapturedClients(t *testing.T) {
 	type capture struct {
 		Client, Kind, Level, Scheme, Method, Proto string

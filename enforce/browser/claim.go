@@ -13,6 +13,8 @@ import (
 // claim is what a User-Agent promises.
 type claim struct {
 	engine bool
+	// isReader is set for a program that reads feeds, and names an engine as well.
+	isReader bool
 	// hint is what Sec-CH-UA must hold, or "" for a browser that may send none.
 	hint string
 	// sendsMetadata is set for a browser that is known to send Sec-Fetch headers.
@@ -27,6 +29,7 @@ const longestClaim = 512
 
 var (
 	engines = []string{"applewebkit", "gecko", "chrome", "firefox", "safari", "trident", "msie", "presto", "edg/", "edge/"}
+	readers = []string{"microsoft outlook", "ms-office", "thunderbird/", "itunes/", "vienna/", "fluent-reader", "fluentreader"}
 	claims  memo.Table[claim]
 )
 
@@ -34,7 +37,8 @@ func claimOf(userAgent string) claim { return claims.Get(userAgent, readClaim) }
 
 func readClaim(userAgent string) (c claim) {
 	lower := strings.ToLower(userAgent)
-	c.engine = slices.ContainsFunc(engines, func(engine string) bool { return strings.Contains(lower, engine) })
+	has := func(word string) bool { return strings.Contains(lower, word) }
+	c.engine, c.isReader = slices.ContainsFunc(engines, has), slices.ContainsFunc(readers, has)
 	if !c.engine {
 		return c
 	}

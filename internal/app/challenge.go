@@ -13,7 +13,7 @@ func (v *Visit) examineBrowser(facts *enforce.Request) {
 	}
 	r := v.gateRequest()
 	if !v.outer.hasGate() {
-		v.site.gate.Take(r, facts)
+		v.ByTicket = v.site.gate.Take(r, facts)
 	}
 	examined := browser.Request{UserAgent: facts.UserAgent, Host: r.Host, Header: r.Header, Secure: r.Secure}
 	// Behind a proxy, the handshake is the proxy's.
@@ -28,6 +28,11 @@ func (v *Visit) hasGate() bool { return v != nil && (v.site.gate != nil || v.out
 
 func (v *Visit) gateRequest() challenge.Request {
 	return challenge.Request{Request: v.Request, Target: v.Request.Target(), Secure: v.Request.Scheme() == "https"}
+}
+
+// WithTicket returns the Location for a browser that has come by ticket.
+func (v *Visit) WithTicket(location string) string {
+	return v.site.gate.WithTicket(v.gateRequest(), location)
 }
 
 // Challenge returns the headers and body of the check that the visit's action puts.

@@ -18,6 +18,8 @@ type Visit struct {
 	// Decision is set by Decide.
 	enforce.Decision
 	Request request.Request
+	// ByTicket is set for a browser that has pressed the button, and keeps no cookies.
+	ByTicket bool
 
 	site  *Site
 	meter *meter
@@ -85,10 +87,7 @@ func (v *Visit) FindPolicy(facts *enforce.Request) *enforce.Policy {
 	visitor := v.visitor(facts)
 	file, served := v.site.files.Get(v.Request.Context(), &visitor, need)
 	facts.Served, facts.Provisional = served, len(file.Policy.Start()) != len(file.Text)
-	// Where the site redirects /robots.txt to another path, that is the robots.txt too.
-	if file.Kind == sitefile.File && file.Location == facts.Target.String() {
-		facts.Target = robots.ParseTarget(enforce.RobotsPath)
-	}
+	facts.Target = file.Unalias(facts.Target)
 	return file.Policy
 }
 

@@ -8,7 +8,7 @@
 //	              GET that: 303 to /a, with the pass. Without the probe cookie, the button.
 //	button        GET /a: 403, with a form
 //	              POST /a?robots-pass=button: 303 to /a?robots-pass=<ticket>, with the pass
-//	              GET that: 303 to /a. Without cookies, the ticket opens this one page.
+//	              GET that: 303 to /a. Without cookies, the ticket opens this one page, and any that it redirects to.
 package challenge
 
 import (
@@ -16,6 +16,7 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -62,20 +63,29 @@ type Request struct {
 	Secure bool
 }
 
-// CutReply takes a browser's answer off a target. value is "" if there is none.
+// CutReply takes a browser's answer out of a target. value is "" if there is none.
+// The answer need not be last, since a cache in front may sort the query.
 func CutReply(target string) (page, value string) {
-	at := strings.LastIndexAny(target, "?&")
-	if at < 0 || strings.IndexByte(target, '?') < 0 {
+	page, query, _ := strings.Cut(target, "?")
+	if !strings.Contains(query, parameter) {
 		return target, ""
 	}
-	if value, ok := strings.CutPrefix(target[at+1:], parameter); ok && value != "" {
-		return target[:at], value
+	kept := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
+		answer, isAnswer := strings.CutPrefix(pair, parameter)
+		if isAnswer && answer != "" {
+			value = answer
+		}
+		return isAnswer && answer != ""
+	})
+	if len(kept) > 0 {
+		page += "?" + strings.Join(kept, "&")
 	}
-	return target, ""
+	return page, value
 }
 
 // Take adds a browser's pass and reply to the facts, and takes both out of the request, for the site has no use for them.
-func (g *Gate) Take(r Request, facts *enforce.Request) {
+// It reports whether a ticket stands in for a cookie.
+func (g *Gate) Take(r Request, facts *enforce.Request) (byTicket bool) {
 	shown := g.takeCookies(r.Header, r.Host)
 	facts.Pass = shown.pass
 	if relayed := r.Header[relayHeader]; len(relayed) > 0 {
@@ -84,6 +94,7 @@ func (g *Gate) Take(r Request, facts *enforce.Request) {
 		}
 		delete(r.Header, relayHeader)
 	}
+	before := facts.Pass
 	g.takeReply(r, facts, shown)
 	// Another Caddy with this module may stand behind this one, and will not see the cookie.
 	if facts.Pass != enforce.NoPass {
@@ -91,6 +102,7 @@ func (g *Gate) Take(r Request, facts *enforce.Request) {
 	} else if shown.foreign {
 		r.Vars[foreignVar] = true
 	}
+	return before != enforce.ButtonPass && facts.Pass == enforce.ButtonPass
 }
 
 // isRelayed reports whether a request has come through a proxy of the operator's.
@@ -125,6 +137,26 @@ func (g *Gate) takeReply(r Request, facts *enforce.Request, shown cookies) {
 // ticketSubject goes by the page's normal form, since the browser may spell it anew.
 func ticketSubject(host, page string) string { return host + " " + robots.ParseTarget(page).String() }
 
+func (g *Gate) ticket(host, page string) string {
+	return g.keys.sign(enforce.ButtonPass, ticketSubject(host, page), time.Now().Add(ticketLifetime))
+}
+
+// WithTicket returns the Location of the site's answer to a request that came by ticket. If that
+// leads to another page of the host, it gets a ticket too, so that one press is enough without cookies.
+func (g *Gate) WithTicket(r Request, location string) string {
+	page, _, _ := strings.Cut(location, "#")
+	fragment, host := location[len(page):], hostname.Name(r.Host)
+	page, _ = CutReply(page)
+	to, err := url.Parse("//" + r.Host + r.Target)
+	if err == nil {
+		to, err = to.Parse(page)
+	}
+	if err != nil || page == "" || hostname.Name(to.Host) != host {
+		return location
+	}
+	return withReply(page, g.ticket(host, to.RequestURI())) + fragment
+}
+
 func dropReply(r *http.Request) {
 	r.RequestURI, _ = CutReply(r.RequestURI)
 	// FastCGI takes REQUEST_URI from the original.
@@ -144,7 +176,7 @@ func (g *Gate) Answer(r Request, d *enforce.Decision) (fields []Field, body stri
 	if d.Action.Kind == enforce.Return {
 		host, now := hostname.Name(r.Host), time.Now()
 		if d.Reason.Pattern == enforce.PressedButton {
-			back = withReply(back, g.keys.sign(enforce.ButtonPass, ticketSubject(host, page), now.Add(ticketLifetime)))
+			back = withReply(back, g.ticket(host, page))
 		}
 		// All passes of one hour are alike, so none can tell a visitor from another.
 		pass := g.keys.sign(d.Pass, host, now.Add(passLifetime+time.Hour).Truncate(time.Hour))

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
 	"strings"
 
+	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -34,8 +36,10 @@ type Answer struct {
 	Status int
 	// Text is that of a File.
 	Text string
-	// Location is where a Redirect leads. For a File that redirects led to, it is the path and query.
+	// Location is where a Redirect leads.
 	Location string
+	// Aliases are the targets on the same host that redirects have led through, on the way to the file.
+	Aliases []robots.Target
 	// Fallback is set where redirects have led away from /robots.txt, and to no file. It is the first one's Location.
 	Fallback string
 	// Err is the cause of a Failure, or why the answer is Unreadable.
@@ -85,3 +89,19 @@ func readText(header http.Header, body io.Reader) (string, error) {
 	}
 	return robots.Read(body)
 }
+
+// Unalias returns /robots.txt for a target that the site sends its visitors to for that file, and else the target.
+func (a *Answer) Unalias(t robots.Target) robots.Target {
+	for _, alias := range a.Aliases {
+		if alias.String() == t.String() {
+			return robots.ParseTarget(enforce.RobotsPath)
+		}
+		// The query may be a signature, which differs for each visitor.
+		if _, query, _ := strings.Cut(t.String(), "?"); alias.Path() == t.Path() && isNamedRobots(t) {
+			return robots.ParseTarget(enforce.RobotsPath + "?" + query)
+		}
+	}
+	return t
+}
+
+func isNamedRobots(t robots.Target) bool { return "/"+path.Base(t.Path()) == enforce.RobotsPath }

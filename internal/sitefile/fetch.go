@@ -12,6 +12,7 @@ import (
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/internal/hostname"
 	"github.com/caddyrobots/caddy-robots/internal/refresh"
+	"github.com/caddyrobots/caddy-robots/robots"
 )
 
 const (
@@ -61,16 +62,21 @@ func (t *Table) fetch(site http.Handler, origin Origin) Answer {
 func follow(ctx context.Context, site http.Handler, origin Origin, admit func(n int) bool) Answer {
 	u := &url.URL{Scheme: origin.Scheme, Host: origin.Host, Path: enforce.RobotsPath}
 	firstLocation := ""
+	var aliases []robots.Target
 	for range maxRedirects + 1 {
 		w := &recorder{header: http.Header{}, admit: admit}
 		a := w.record(site, anonymousRequest(ctx, u))
+		// Any other stop on the way, such as a login, may be a page to other visitors.
+		if target := robots.ParseTarget(u.RequestURI()); u.Path != enforce.RobotsPath && (a.Text != "" || isNamedRobots(target)) {
+			aliases = append(aliases, target)
+		}
 		switch {
 		case a.Kind == Redirect:
 			firstLocation = cmp.Or(firstLocation, a.Location)
 		case u.Path == enforce.RobotsPath:
 			return a
 		case a.Text != "":
-			a.Location = u.RequestURI()
+			a.Aliases = aliases
 			return a
 		default:
 			a.Fallback = firstLocation
@@ -81,7 +87,7 @@ func follow(ctx context.Context, site http.Handler, origin Origin, admit func(n 
 			return Answer{Kind: Failure, Err: err}
 		}
 		if !origin.hasNameOf(u) {
-			a.Location = u.String()
+			a.Location, a.Aliases = u.String(), aliases
 			return a
 		}
 	}

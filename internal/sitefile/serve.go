@@ -60,7 +60,8 @@ func (s *Source) Serve(w http.ResponseWriter, r *http.Request, v *Visitor, addre
 			return nil
 		}
 	case Failure:
-		if c, _ := s.Get(r.Context(), v, Peek); c.Kind == File && !site.sent && !errors.Is(a.Err, errTurnedAway) {
+		// The copy is not for a crawler to which the site gives another file.
+		if c, others := s.Get(r.Context(), v, Peek); c.Kind == File && others == nil && !site.sent && !errors.Is(a.Err, errTurnedAway) {
 			Write(w, r, s.compiler.With(c.Text, v.fileURL()).Served(address))
 			return nil
 		}
