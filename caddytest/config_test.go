@@ -27,6 +27,7 @@ func TestAMistakeNamesItsLineAndCause(t *testing.T) {
 		"bot Okapi seo": "global options", "deny ai-crawlers": "ai-training", "deny all": "write *", "deny 192.0.2.7": "only exempt",
 		"deny Screaming Frog SEO Spider": "quotes", "trap /m": "/manifest.json", "from file https://a.example/robots.txt": "not a URL",
 		"preset mediawki": `"mediawiki"`, "preset gitea git": "such as /wiki", "action abrot for ai": `"abort"`, "action abort scanner": `"for"`,
+		"action block 402 ai": `"for ai"`, "action block 402 GPTBot": `"for GPTBot"`, "action block 402 for": "name or a purpose",
 		"action redirect for ai": "one URL", "action redirect licence": "starts with /", "action tag for": "name or a purpose", "action abort for ai-trainig": `"ai-training"`,
 		"challenge admin":                     "start with /",
 		"content_signal search=yes search=no": "both yes and no",

@@ -40,8 +40,8 @@ func (s *compiled) addPreset(p Preset) error {
 	data, err := presetFiles.ReadFile("presets/" + strings.Replace(presetApps[at], "forgejo", "gitea", 1) + ".txt")
 	for row := range text.Rows(string(data)) {
 		for value := range strings.FieldsSeq(row[1]) {
-			for _, pattern := range patternsOf(row[0], value) {
-				s.presetRules = append(s.presetRules, robots.Rule{Allow: row[0] == "allow", Pattern: prefix + pattern})
+			for _, pattern := range below(prefix, patternsOf(row[0], value)) {
+				s.presetRules = append(s.presetRules, robots.Rule{Allow: row[0] == "allow", Pattern: pattern})
 			}
 		}
 	}
@@ -64,6 +64,21 @@ func patternsOf(kind, value string) (patterns []string) {
 	}
 }
 
+// below moves patterns under a prefix. Those for a query also get a form for the prefix itself, as in /gitweb.cgi?a=log.
+func below(prefix string, patterns []string) (moved []string) {
+	for _, pattern := range patterns {
+		moved = append(moved, prefix+pattern)
+		switch rest, _ := strings.CutPrefix(pattern, "/*"); {
+		case prefix == "":
+		case rest[0] == '?':
+			moved = append(moved, prefix+rest)
+		case strings.ContainsAny(rest[:1], "&;="):
+			moved = append(moved, prefix+"?*"+rest)
+		}
+	}
+	return moved
+}
+
 // withPresets returns the operator's rules together with those of the presets, which yield to them.
 func (s *compiled) withPresets(own []robots.Rule, start string) []robots.Rule {
 	if len(s.presetRules) == 0 {
@@ -73,8 +88,7 @@ func (s *compiled) withPresets(own []robots.Rule, start string) []robots.Rule {
 	closed := sync.OnceValue(func() *robots.Group { return robots.Parse(robots.Merge(start, robots.Additions{Rules: own})).Group() })
 	rules, longest := slices.Clone(own), 0
 	for _, r := range s.presetRules {
-		sample := robots.Example(r.Pattern)
-		if slices.Contains(rules, r) || r.Allow && !closed().Match(sample).Allowed || !r.Allow && s.ownAllows.Find(robots.ParseTarget(sample)) >= 0 {
+		if slices.Contains(rules, r) || r.Allow && !closed().Match(robots.Example(r.Pattern)).Allowed || !r.Allow && s.ownAllows.Covers(r.Pattern) {
 			continue
 		}
 		rules = append(rules, r)

@@ -27,6 +27,19 @@ func TestPresetsYield(t *testing.T) {
 			},
 			passed: []string{"/wiki/Special:AllPages", "/w/index.php?title=Special:AllPages&from=F", "/w/rest.php/v1/page/A", "/shop?action=a"},
 		},
+		{
+			config:  Config{Presets: []Preset{{App: "gitweb", Prefix: "/cgi-bin/gitweb.cgi"}, {App: "wordpress", Prefix: "/blog"}}},
+			refused: []string{"/cgi-bin/gitweb.cgi?p=a.git;a=snapshot", "/cgi-bin/gitweb.cgi/a.git/log", "/blog?s=a", "/blog?p=1&replytocom=2", "/blog/?s=a"},
+			passed:  []string{"/cgi-bin/gitweb.cgi?p=a.git;a=summary", "/blog?p=1", "/blogroll?s=a"},
+		},
+		{
+			config:  Config{Presets: []Preset{{App: "cgit"}, {App: "wordpress"}}, Rules: Rules{Allow: []string{"/search/$", "/*/log/$", "/~"}}},
+			refused: []string{"/search/a/page/9", "/a/log/?ofs=500", "/a/commit/"}, passed: []string{"/search/", "/a/log/", "/~a/commit/"},
+		},
+		{
+			config:  Config{Presets: forge},
+			refused: []string{"/git/a/b/archive/main.tar.gz", "/git/a/b/find/branch/main"}, passed: []string{"/git/a/b/raw/branch/main/archive/a.png", "/git/a/b/src/branch/main/find/a.go"},
+		},
 		{config: Config{Presets: wiki}, start: "User-agent: *\nDisallow: /", refused: []string{"/wiki/Special:AllPages"}},
 		{config: Config{Presets: wiki, Rules: Rules{Allow: []string{"/*oldid="}}}, passed: []string{"/index.php?title=A&oldid=1"}, refused: []string{"/index.php?title=A&diff=1"}},
 		{

@@ -101,9 +101,9 @@ func CheckPattern(pattern string) error {
 	return nil
 }
 
-// Example returns a path that a pattern matches, and that few other patterns do.
+// Example returns a path that a pattern matches. Each wildcard becomes a byte that no real pattern spells out.
 func Example(pattern string) string {
-	return RequestTarget(strings.ReplaceAll(strings.TrimSuffix(pattern, "$"), "*", "~"))
+	return RequestTarget(strings.ReplaceAll(strings.TrimSuffix(pattern, "$"), "*", "%01"))
 }
 
 // Patterns is a compiled list of robots.txt patterns. The zero value matches nothing.
@@ -125,4 +125,12 @@ func (p *Patterns) Find(t Target) int {
 		return best.index()
 	}
 	return -1
+}
+
+// Covers reports whether one of the patterns matches all that another pattern does.
+func (p *Patterns) Covers(pattern string) bool {
+	if !strings.HasSuffix(pattern, "$") {
+		pattern += "*"
+	}
+	return p.trie.best(normalize(Example(pattern)), 0) != 0
 }

@@ -46,6 +46,10 @@ var lines = map[string][]string{
 	`[$time_local] - $status - $request_method $scheme $host "$request_uri" [Client $remote_addr] [Length $body_bytes_sent] "$http_user_agent"`: {
 		`[02/Jan/2030:15:04:05 +0000] - 200 - GET https a.example "/a\x22b" [Client 198.51.100.7] [Length 12] "GPTBot" "-"`,
 	},
+	`$msec $remote_addr "$uri" "$request_uri" $upstream_response_time $body_bytes_sent $http_user_agent`: {
+		`1893596645.000 198.51.100.7 "/index.php" "/a\x22b" 0.100, 0.200 : 0.300 12 GPTBot`,
+	},
+	`$msec $remote_addr "$args" "$uri" $bytes_sent "$http_user_agent"`:                                    {`1893596645.000 198.51.100.7, 192.0.2.50 "-" "/a\x22b" 12 "GPTBot"`},
 	"log_format own '${msec}\\t$remote_addr\\t'\n  '$uri$is_args$args\\t$bytes_sent\\t$http_user_agent';": {"1893596645.000\t198.51.100.7\t/a\"b\t12\tGPTBot"},
 }
 
@@ -82,6 +86,17 @@ func TestAHostThatTouchesThePath(t *testing.T) {
 	}
 }
 
+func TestAFormatTakesTheRequestAsItCame(t *testing.T) {
+	format, err := ParseFormat(`$msec $server_name $host "$args" "$uri" "$http_user_agent"`)
+	var e Entry
+	if err := cmp.Or(err, format.read(new(parser), `1800000000.1 _ example.com "a=b" "/private" "GPTBot"`, &e)); err != nil || e.Host != "example.com" || e.Target != "/private?a=b" {
+		t.Errorf("%v: %+v", err, e)
+	}
+	if _, err := ParseFormat(`$msec $request_uri $http_user_agent $status`); err == nil {
+		t.Error("a User-Agent without an end is accepted")
+	}
+}
+
 func TestDurations(t *testing.T) {
 	line := func(duration string) string {
 		return `{"ts":1893596645.0,"duration":` + duration + "," + caddyRequest + "\n"
@@ -104,6 +119,7 @@ func TestALineThatIsNotReadSaysWhy(t *testing.T) {
 	for line, want := range map[string]string{
 		combinedLine + "\r" + combinedLine: "CR", "hello": "--format", `{"level":"info","msg":"started"}`: "not of the access log", `{"a":1}`: "--format",
 		`{"logger":"http.log.error","ts":1,` + caddyRequest: "not of the access log", caddyLine[:80]: "cut short", `{"ts":"Tuesday",` + caddyRequest: "time_format",
+		strings.Replace(caddyLine, `"/a\"b"`, `"4f2a9c01"`, 1): "request>uri", strings.Replace(caddyLine, `"uri"`, `"url"`, 1): "request>uri", `{"ts":"20300102150405",` + caddyRequest: "time_format",
 		strings.Replace(combinedLine, " - -", " b.example -", 1): "--format", strings.TrimSuffix(combinedLine, ` "-" "GPTBot"`): "no User-Agent",
 	} {
 		if err := new(parser).parse(line, new(Entry)); err == nil || !strings.Contains(err.Error(), want) {

@@ -50,6 +50,9 @@ func ParseFormat(text string) (*Format, error) {
 		if header := http.CanonicalHeaderKey(strings.ReplaceAll(name, "_", "-")); isHeader && isRead(header) {
 			next.header = header
 		}
+		if next.name == "http_user_agent" && i < len(between)-2 && strings.Trim(next.end, " ,;:/") == "" {
+			return nil, errors.New("--format cannot tell where $http_user_agent ends, which may hold spaces: it needs quotes, a tab or the line's end")
+		}
 		f.fields = append(f.fields, next)
 	}
 	for _, needed := range [][]string{{"http_user_agent"}, {"request", "request_uri", "uri"}, {"time_local", "time_iso8601", "msec"}} {
@@ -74,6 +77,7 @@ func (f *Format) cut(p *parser, line string, e *Entry) (rest string, err error) 
 		return "", fmt.Errorf("%w, which starts with %q", errMisfit, f.start)
 	}
 	e.Method = http.MethodGet
+	var spare fallbacks
 	for i := range f.fields {
 		field, value := &f.fields[i], ""
 		switch {
@@ -88,6 +92,8 @@ func (f *Format) cut(p *parser, line string, e *Entry) (rest string, err error) 
 			value, rest, ok = rest, "", true
 		case field.end[0] == '"':
 			value, rest, ok = cutQuoted(rest, field.end)
+		case field.end == " ":
+			value, rest, ok = cutList(rest)
 		default:
 			value, rest, ok = strings.Cut(rest, field.end)
 		}
@@ -95,22 +101,34 @@ func (f *Format) cut(p *parser, line string, e *Entry) (rest string, err error) 
 			return "", fmt.Errorf("%w: there is no %q after $%s", errMisfit, field.end, field.name)
 		}
 		if value != "-" && value != "" {
-			err = cmp.Or(err, p.set(field, value, e))
+			err = cmp.Or(err, p.set(field, value, e, &spare))
 		}
 	}
-	e.Client = cmp.Or(e.Client, e.Peer)
+	e.Client, e.Host, e.Target = cmp.Or(e.Client, e.Peer), cmp.Or(e.Host, spare.serverName), cmp.Or(e.Target, spare.target())
 	if err == nil && (e.Target == "" || e.Logged.IsZero()) {
 		err = errors.New("it has no request, or no time")
 	}
 	return rest, err
 }
 
-func (p *parser) set(f *field, value string, e *Entry) (err error) {
+// fallbacks are the variables that tell of a request after nginx has rewritten it. They count where a line has no better.
+type fallbacks struct{ serverName, uri, args string }
+
+func (f *fallbacks) target() string {
+	if f.uri == "" || f.args == "" {
+		return f.uri + f.args
+	}
+	return f.uri + "?" + f.args
+}
+
+func (p *parser) set(f *field, value string, e *Entry, spare *fallbacks) (err error) {
 	switch f.name {
 	case "remote_addr":
 		e.Peer = firstOf(value)
-	case "host", "http_host", "server_name":
+	case "host", "http_host":
 		e.Host = cmp.Or(e.Host, value)
+	case "server_name":
+		spare.serverName = value
 	case "time_local", "time_iso8601", "msec":
 		e.Logged, err = p.parseTime(value)
 	case "request":
@@ -123,26 +141,34 @@ func (p *parser) set(f *field, value string, e *Entry) (err error) {
 		}
 	case "request_method":
 		e.Method = value
-	case "request_uri", "uri":
-		e.Target = cmp.Or(e.Target, value)
+	case "request_uri":
+		e.Target = value
+	case "uri":
+		spare.uri = value
 	case "args", "query_string":
-		if e.Target == "" {
-			e.Target = value
-		} else if !strings.Contains(e.Target, "?") {
-			e.Target += "?" + value
-		}
+		spare.args = value
 	case "scheme":
 		e.Secure = value == "https"
 	case "body_bytes_sent", "bytes_sent":
-		e.Bytes, _ = strconv.ParseUint(value, 10, 64)
+		e.Bytes, err = strconv.ParseUint(value, 10, 64)
 	case "request_time":
-		e.Duration, _ = time.ParseDuration(value + "s")
+		e.Duration, err = time.ParseDuration(value + "s")
 	default:
 		if f.header != "" {
 			e.addHeader(f.header, value)
 		}
 	}
 	return err
+}
+
+// cutList reads a field up to a space. nginx writes several addresses or upstreams in one variable, as "a, b" or "a : b".
+func cutList(s string) (value, rest string, ok bool) {
+	value, rest, ok = strings.Cut(s, " ")
+	for ok && (strings.HasSuffix(value, ",") || strings.HasSuffix(value, " :") || strings.HasPrefix(rest, ": ")) {
+		_, rest, ok = strings.Cut(rest, " ")
+		value = s[:max(len(s)-len(rest)-1, 0)]
+	}
+	return value, rest, ok
 }
 
 // cutQuoted reads a field up to an end that starts with a quote. It undoes Apache's escapes (\") and nginx's (\x22).

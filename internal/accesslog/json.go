@@ -41,6 +41,12 @@ func (p *parser) parseJSON(before, line string, e *Entry) (err error) {
 		}
 		return errOtherEntry
 	}
+	if !strings.ContainsAny(e.Target, "/*:") {
+		return errors.New("it has no URL: in Caddy, do not filter request>uri; in Traefik, keep RequestPath")
+	}
+	if isHidden(e.UserAgent) {
+		e.UserAgent = ""
+	}
 	e.Client = cmp.Or(e.Client, e.Peer)
 	e.Peer = cmp.Or(e.Peer, e.Client)
 	stamp := cmp.Or(l.stamp, l.unnamed)
@@ -52,6 +58,11 @@ func (p *parser) parseJSON(before, line string, e *Entry) (err error) {
 		e.Logged = e.Logged.Add(e.Duration)
 	}
 	return err
+}
+
+// isHidden reports whether a value is what Caddy's hash filter, or a redaction, leaves of one.
+func isHidden(value string) bool {
+	return value == "REDACTED" || len(value) == 8 && strings.Trim(value, "0123456789abcdef") == ""
 }
 
 // stampIn returns the first column of Caddy's console format, or else the time in a prefix.

@@ -33,7 +33,7 @@ func readTime(stamp string) (time.Time, bool) {
 		for number > 1e11 && number < 1e20 {
 			number /= 1000
 		}
-		return time.UnixMicro(int64(math.Round(number * 1e6))), err == nil && number >= 0 && number <= 1e11
+		return time.UnixMicro(int64(math.Round(number * 1e6))), err == nil && number >= 0 && number <= math.MaxUint32
 	}
 	for _, layout := range layouts {
 		at, err := time.Parse(layout, stamp)

@@ -2,6 +2,7 @@
 package caddyfile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,7 @@ import (
 	"github.com/caddyserver/caddy/v2/caddyconfig/caddyfile"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/bots"
 	"github.com/caddyrobots/caddy-robots/internal/app"
 )
 
@@ -45,7 +47,7 @@ func parseDirective(d *caddyfile.Dispenser, site *app.Directive) error {
 	}
 	inSite := singleOptions{}
 	for nesting := d.Nesting(); d.NextBlock(nesting); {
-		if err := inSite.note(d); err != nil {
+		if err := cmp.Or(inSite.note(d), checkForgottenFor(*d)); err != nil {
 			return err
 		}
 		if _, isGlobal := globalOptions[d.Val()]; isGlobal {
@@ -85,6 +87,24 @@ func parseBlock[T any](d *caddyfile.Dispenser, options map[string]option[T], tar
 		if _, err := parseOption(d, options, target, func(alone *T) error { return new(within(alone)).Validate() }); err != nil {
 			return err
 		}
+	}
+	return nil
+}
+
+// checkForgottenFor refuses "action block 402 ai", which would send every bot the body "ai". It reads ahead in a copy.
+func checkForgottenFor(d caddyfile.Dispenser) error {
+	if d.Val() != "action" {
+		return nil
+	}
+	args := d.RemainingArgs()
+	if len(args) != 3 || args[0] != "block" || args[1] == "for" || d.Token().Quoted() {
+		return nil
+	}
+	switch body := args[2]; {
+	case body == "for":
+		return d.Err(`"for" needs a name or a purpose after it; put a body in quotes`)
+	case bots.IsPurpose(body), bots.Builtin().Lookup(body) != nil && strings.Contains(strings.ToLower(body), "bot"):
+		return d.Errf(`write "for %s" to answer those bots alone; put a body in quotes`, body)
 	}
 	return nil
 }

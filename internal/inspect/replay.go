@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
+	"github.com/caddyrobots/caddy-robots/enforce/identity"
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
 	"github.com/caddyrobots/caddy-robots/internal/accesslog"
 	"github.com/caddyrobots/caddy-robots/internal/traffic"
@@ -47,6 +48,8 @@ type Replay struct {
 	now      time.Time
 	header   http.Header // of the present request
 	values   []string
+
+	hasWholeAddress bool
 
 	first, last time.Time
 	summary     ReplaySummary
@@ -108,6 +111,7 @@ func (r *Replay) prepare(lines []accesslog.Line) {
 		if host := lines[i].Host; lines[i].Err == nil && (i == 0 || host != lines[i-1].Host) {
 			hosts = append(hosts, host)
 		}
+		r.hasWholeAddress = r.hasWholeAddress || isWhole(identity.ParseAddr(lines[i].Client))
 	}
 	r.sites.Prepare(hosts)
 }

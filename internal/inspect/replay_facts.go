@@ -26,7 +26,7 @@ func (r *Replay) factsOf(e *accesslog.Entry, site *Site, target string) enforce.
 		Method: e.Method, Host: e.Host, UserAgent: e.UserAgent, Target: robots.ParseTarget(target), Header: r.header, Time: r.now, Site: site.Budget,
 		Client: catalogue.Classify(e.UserAgent), Address: identity.AddressOf(e.Peer, e.Client, isTrusted, r.header),
 	}
-	if isMasked(facts.Address.IP) {
+	if r.isMasked(facts.Address.IP) {
 		// It stands for many clients, as a proxy's does.
 		facts.Address.Proxy = true
 		r.summary.Masked++
@@ -46,10 +46,14 @@ func (r *Replay) factsOf(e *accesslog.Entry, site *Site, target string) enforce.
 }
 
 // isMasked reports whether an address was hashed or left out, or has had its end set to zero.
-func isMasked(addr netip.Addr) bool {
+// A mask of less than a byte shows only in that no address of the logs is whole.
+func (r *Replay) isMasked(addr netip.Addr) bool {
 	bytes := addr.As16()
-	return !addr.IsValid() || addr.Is4() && bytes[15] == 0 || addr.Is6() && [8]byte(bytes[8:]) == [8]byte{}
+	return !addr.IsValid() || addr.Is4() && (bytes[15] == 0 || !r.hasWholeAddress) || addr.Is6() && [8]byte(bytes[8:]) == [8]byte{}
 }
+
+// isWhole reports whether an IPv4 address has a bit that a mask of /28 or less would clear.
+func isWhole(addr netip.Addr) bool { return addr.Is4() && addr.As4()[3]%16 != 0 }
 
 // examineBrowser adds what the challenge goes by. Without headers, a browser's claim cannot be examined, and is believed.
 func examineBrowser(e *accesslog.Entry, target string, secure bool, facts *enforce.Request) {

@@ -75,11 +75,21 @@ func TestAReplayTellsOfAllItsLinesAndBans(t *testing.T) {
 	}
 }
 
+func TestASmallMaskShowsInTheWholeLog(t *testing.T) {
+	config, trapped := enforce.Config{Traps: []enforce.Trap{{Pattern: "/maze/"}}}, combined("198.51.100.16", newYear, "/maze/", "ZebraBot")
+	for other, bans := range map[string]int{"203.0.113.32": 0, "203.0.113.33": 1} {
+		if r, err := replay(config, "", trapped+combined(other, newYear, "/", "ZebraBot")); err != nil || r.BanCount != bans {
+			t.Errorf("beside %s: %d bans, %v", other, r.BanCount, err)
+		}
+	}
+}
+
 func TestALogThatCannotBeReadSaysWhy(t *testing.T) {
 	const started = `{"level":"info","msg":"started"}` + "\n"
 	for log, want := range map[string]string{
 		"": "empty", started: "not of the access log", started + "hello": "--format", "\x1f\x8bjunk": "EOF", combined("198.51.100.7", newYear, "/", "-"): "no User-Agents",
 		`{"ts":1772704800.5,"logger":"http.log.access","request":{"remote_ip":"203.0.113.7","method":"GET","uri":"/"},"size":1}`: "no User-Agents",
+		`{"ts":1772704800.5,"request":{"method":"GET","uri":"/","headers":{"User-Agent":["4f2a9c01"]}},"size":1}`:                "no User-Agents",
 	} {
 		if _, err := replay(enforce.Config{}, "", log); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %q", log, err, want)

@@ -121,6 +121,9 @@ func (s sums) fill(r *Report) {
 func markSearched(all, searched []Row) {
 	samples := make([]robots.Target, len(searched))
 	for i, shape := range searched {
+		if strings.Contains(shape.Name, "?") {
+			shape.Name += "*" // for the last value
+		}
 		samples[i] = robots.ParseTarget(robots.Example(shape.Name))
 	}
 	for i := range all {

@@ -215,12 +215,13 @@ func TestALineSaysWhatSearchWouldLose(t *testing.T) {
 	traffic.Record(hit("a", "GPTBot", "/blog/x1", enforce.Allowed, noon))
 	traffic.Record(hit("a", "Googlebot", "/blog/news/item", enforce.Allowed, noon))
 	traffic.Record(hit("a", "GPTBot", "/cart", enforce.Allowed, noon))
+	traffic.Record(hit("a", "Googlebot", "/item?123", enforce.Allowed, noon))
 	traffic.Settle()
 	got := map[string]uint64{}
 	for _, shape := range traffic.Report(Query{Period: Day, End: noon}).Shapes {
 		got[shape.Name] = shape.OfSearch
 	}
-	if !maps.Equal(got, map[string]uint64{"/blog/*": 1, "/blog/news/*": 1, "/cart": 0}) {
+	if !maps.Equal(got, map[string]uint64{"/blog/*": 1, "/blog/news/*": 1, "/cart": 0, "/item?": 1}) {
 		t.Error(got)
 	}
 }
