@@ -99,3 +99,11 @@ func TestTheTesterFollowsTheLiveSite(t *testing.T) {
 	b.shows("#verdict", "disallowed")
 	b.equals(`document.getElementById("draft").value`, s.read("robots.txt"))
 }
+
+func TestTheTesterTellsAHostFromADoubledSlash(t *testing.T) {
+	t.Parallel()
+	s := start(t, site{caddyfile: "http://a.test:{$PORT} {\nrobots {\nfrom none\ndisallow /private\n}\n}"})
+	for _, url := range []string{"//a.test/private", "//private/a.test"} {
+		contains(t, s.callAdmin("POST", "/robots/api/test", `{"agent": "GPTBot", "url": "`+url+`"}`).body, `"verdict":"disallowed"`)
+	}
+}

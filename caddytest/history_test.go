@@ -62,11 +62,13 @@ func at(host string) headers { return headers{"Host": host} }
 
 // seedHistory stores what a Caddy would have that saw one request of ClaudeBot on each of so many days.
 func (s *server) seedHistory(first time.Time, days int) {
-	keeper := traffic.Keeper{Traffic: traffic.New(int(traffic.Month)), Bans: pace.NewBans(), Folder: historyFolder}
+	counts := traffic.New(int(traffic.Month))
+	keeper := traffic.NewKeeper(counts, pace.NewBans(), nil)
+	keeper.MoveTo(&certmagic.FileStorage{Path: filepath.Join(s.dir, "caddy")}, historyFolder)
 	for day := range days {
 		now := first.UTC().AddDate(0, 0, day)
-		keeper.Traffic.Record(&traffic.Hit{Decision: &enforce.Decision{Client: bots.Builtin().Classify(claude)}, Site: "wiki.test", Label: "ClaudeBot", Target: robots.ParseTarget("/"), Time: now})
-		must(s.t, keeper.Sync(s.t.Context(), &certmagic.FileStorage{Path: filepath.Join(s.dir, "caddy")}, now))
+		counts.Record(&traffic.Hit{Decision: &enforce.Decision{Client: bots.Builtin().Classify(claude)}, Site: "wiki.test", Label: "ClaudeBot", Target: robots.ParseTarget("/"), Time: now})
+		must(s.t, keeper.Sync(s.t.Context(), now))
 	}
 }
 
@@ -145,6 +147,19 @@ func TestHistoryAndBansOutliveARestart(t *testing.T) {
 	s.caddyfile = strings.Replace(s.caddyfile, "trap /maze/", "", 1)
 	if !s.reload() || s.callAdmin("GET", "/robots/api/bans", "").body != "[]\n" {
 		t.Error("a ban is listed whose trap is gone")
+	}
+}
+
+func TestHistoryFollowsAnInstanceIDThatCaddyReplaces(t *testing.T) {
+	t.Parallel()
+	s := start(t, threeSites)
+	s.expect(request{ua: google, path: "/", send: at("shop.test"), times: 3})
+	s.write("caddy/instance.uuid", strings.Replace(instanceID, "1", "2", 1))
+	s.stop()
+	s.run("Caddyfile")
+	s.awaitSource("history")
+	if got := s.report("period=week"); got.Requests != 3 {
+		t.Errorf("%d requests are left", got.Requests)
 	}
 }
 

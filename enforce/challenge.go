@@ -111,7 +111,7 @@ func answerReply(r *Request, d *Decision) {
 // challenge checks a browser's claim, where the request needs that.
 func (p *Policy) challenge(r *Request, state *State, d *Decision) {
 	if p.config.Challenge == nil || !r.Browser.Claims || !r.Reads() || r.Browser.Load == browser.Part ||
-		len(r.Header["Authorization"]) > 0 || r.Outer != nil && r.Outer.Reason.Kind == ByPass || !p.isChecked(r.Target) {
+		r.HasCredentials() || r.Outer != nil && r.Outer.Reason.Kind == ByPass || !p.isChecked(r.Target) {
 		return
 	}
 	ask := func(how string) { d.Verdict, d.Reason, d.Line = Challenged, Reason{ByChallenge, how}, 0 }

@@ -17,7 +17,7 @@ func (r *Request) mayBeAService() bool { return r.Client.Bot == nil || r.Client.
 
 // isServiceCall reports whether "*" leaves the request alone, on any path.
 func (r *Request) isServiceCall() bool {
-	if r.mayBeAService() && (len(r.Header["Authorization"]) > 0 || asksForData(r.Header.Get("Accept"))) {
+	if r.mayBeAService() && (r.HasCredentials() || asksForData(r.Header.Get("Accept"))) {
 		return true
 	}
 	return (r.mayBeAService() || !r.Client.Purpose.Crawls()) && bots.UsesAPILibrary(r.UserAgent)

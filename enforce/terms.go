@@ -74,6 +74,9 @@ func (p *Policy) heldToWildcard(r *Request) bool {
 // Reads reports whether the method is GET or HEAD.
 func (r *Request) Reads() bool { return r.Method == http.MethodGet || r.Method == http.MethodHead }
 
+// HasCredentials reports whether the request has an Authorization header.
+func (r *Request) HasCredentials() bool { return len(r.Header["Authorization"]) > 0 }
+
 func (p *Policy) ratesFor(r *Request) *pace.Limits {
 	for i := range p.rates {
 		if who := p.rates[i].who; who.Name == "*" && p.heldToWildcard(r) || who.Name != "*" && who.Selects(r.Client) {

@@ -73,6 +73,10 @@ func postTest(c adminCall) (any, error) {
 		return nil, fmt.Errorf("reading the request: %w", err)
 	}
 	host, target := splitURL(q.URL)
+	// In "//example.com/a" the first segment is a host, if a site has that name.
+	if name, path := splitURL(strings.TrimPrefix(target, "//")); host == "" && c.app.Addresses().Names(name) {
+		host, target = name, path
+	}
 	address, err := c.app.Addresses().Find(cmp.Or(host, q.Site))
 	if err != nil {
 		return nil, err

@@ -122,6 +122,11 @@ func (all Addresses) Find(host string) (Address, error) {
 	return Address{}, fmt.Errorf("no site with the robots directive answers for %q: there is %s", u.Host, strings.Join(hosts, ", "))
 }
 
+// Names reports whether a site has the host among its names. One that answers for any host has none.
+func (all Addresses) Names(host string) bool {
+	return slices.ContainsFunc(all, func(a Address) bool { return a.name != "" && certmagic.MatchWildcard(hostname.Name(host), a.name) })
+}
+
 // fit is 0 if the address does not answer for the name, and else the greater, the
 // more of it agrees. The port and scheme only break ties, since a proxy in front may change them.
 func (a Address) fit(scheme, name, port string) (fit int) {

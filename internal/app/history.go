@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -20,8 +21,9 @@ const syncInterval = time.Minute
 
 // history keeps the traffic and the bans in the storage of whichever configuration is running.
 type history struct {
-	keeper  traffic.Keeper
+	keeper  *traffic.Keeper
 	storage atomic.Pointer[certmagic.Storage]
+	place   place // that the keeper has
 
 	begin   sync.Once
 	stop    chan struct{}
@@ -31,12 +33,17 @@ type history struct {
 	health refresh.Status
 }
 
+// place is a folder in one configuration's storage.
+type place struct {
+	storage *certmagic.Storage
+	folder  string
+}
+
 func newHistory(counts *traffic.Traffic, bans *pace.Bans) *history {
 	h := &history{stop: make(chan struct{}), health: refresh.Status{Kind: "history", Location: "storage"}}
-	h.keeper.Traffic, h.keeper.Bans = counts, bans
-	h.keeper.SetAside = func(key, newKey string, cause error) {
+	h.keeper = traffic.NewKeeper(counts, bans, func(key, newKey string, cause error) {
 		logger().Error("a stored file cannot be read, and is set aside", zap.String("key", key), zap.String("new_key", newKey), zap.Error(cause))
-	}
+	})
 	return h
 }
 
@@ -44,11 +51,6 @@ func newHistory(counts *traffic.Traffic, bans *pace.Bans) *history {
 func (h *history) start(storage certmagic.Storage) {
 	h.storage.Store(&storage)
 	h.begin.Do(func() {
-		// Nodes may share a storage, and each has counts of its own.
-		h.keeper.Folder = "robots/traffic/default"
-		if id, err := caddy.InstanceID(); err == nil {
-			h.keeper.Folder = "robots/traffic/" + id.String()
-		}
 		restored := make(chan struct{})
 		h.stopped.Go(func() { h.run(restored) })
 		select {
@@ -73,10 +75,24 @@ func (h *history) run(restored chan<- struct{}) {
 	}
 }
 
+// follow moves the keeper to the present storage and folder. Nodes may share a storage, so each has the folder
+// of its instance ID. That is read each time, since on a first start Caddy may replace the ID that it has just made.
+func (h *history) follow() {
+	next := place{h.storage.Load(), cmp.Or(h.place.folder, "robots/traffic/default")}
+	if id, err := caddy.InstanceID(); err == nil {
+		next.folder = "robots/traffic/" + id.String()
+	}
+	if next != h.place {
+		h.place = next
+		h.keeper.MoveTo(*next.storage, next.folder)
+	}
+}
+
 func (h *history) sync() {
 	ctx, cancel := context.WithTimeout(context.Background(), storageTimeout)
 	defer cancel()
-	err := h.keeper.Sync(ctx, *h.storage.Load(), time.Now())
+	h.follow()
+	err := h.keeper.Sync(ctx, time.Now())
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if err == nil {

@@ -160,7 +160,9 @@ func (r *Replay) decide(e *accesslog.Entry) error {
 	if d.NewBan != nil {
 		r.summary.noteBan(*d.NewBan)
 	}
-	hit := traffic.Hit{Decision: &d, Site: site.Name, Label: site.Policies[0].Label(d.Client), Target: facts.Target, Time: start, Bytes: e.Bytes}
+	hit := traffic.Hit{
+		Decision: &d, Site: site.Name, Label: site.Policies[0].Label(d.Client), Target: facts.Target, Time: start, Bytes: e.Bytes, IsPrivate: facts.HasCredentials(),
+	}
 	if !e.Refused && !traffic.IsPlainPerson(&d) {
 		hit.InApp = e.Duration
 	}

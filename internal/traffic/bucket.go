@@ -23,8 +23,8 @@ const (
 	mostKindBytes    = 96 << 10
 	// refusalWeight keeps a path that was refused from being pushed out by those that are merely popular.
 	refusalWeight = 20
-	// leastOfBrowsers is how many requests of browsers a shape needs to be stored. Fewer may be one person's.
-	leastOfBrowsers = 100
+	// leastOfPeople is how many requests for people a shape needs to be stored. Fewer may be one person's.
+	leastOfPeople = 100
 	// rowBytes is about what a packed row takes beside its text.
 	rowBytes = 16
 )
@@ -145,11 +145,12 @@ func bounded(all []row, s span) []row {
 	return append(kept, summed(others)...)
 }
 
-// forStorage returns the bucket without the shapes that may show where a person went.
+// forStorage returns the bucket without the URLs that may show where a person went, in a browser or through
+// a program such as git, a feed reader or a link preview.
 func (b *bucket) forStorage() *bucket {
 	stored := &bucket{Version: b.Version, Counted: b.Counted}
 	stored.pack(slices.DeleteFunc(b.unpack(), func(r row) bool {
-		return r.kind == shapes && r.purpose == bots.Human && r.requests() < leastOfBrowsers
+		return !r.purpose.Crawls() && (r.kind == paths && r.tally[enforce.Disallowed] == 0 || r.kind == shapes && r.requests() < leastOfPeople)
 	}))
 	return stored
 }

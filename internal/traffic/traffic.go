@@ -86,6 +86,8 @@ type Hit struct {
 	Target robots.Target
 	Time   time.Time
 	Bytes  uint64
+	// IsPrivate is set for a request with credentials, whose URL is its owner's business.
+	IsPrivate bool
 	// InApp is how long the rest of the site took.
 	InApp time.Duration
 }
@@ -141,6 +143,9 @@ func (t *Traffic) Record(h *Hit) {
 	}
 	if h.Verdict != enforce.Allowed {
 		open.note(c, actions, append(room[:0], h.Action.String()...), &n)
+	}
+	if h.IsPrivate {
+		return
 	}
 	if w.purpose != bots.Human {
 		open.note(c, paths, appendPath(room[:0], h.Target), &n)

@@ -1,23 +1,16 @@
 package traffic
 
 import (
-	"cmp"
 	"fmt"
 	"maps"
-	"net/netip"
 	"net/url"
-	"path"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
-	"github.com/caddyserver/certmagic"
-
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/bots"
-	"github.com/caddyrobots/caddy-robots/enforce/browser"
-	"github.com/caddyrobots/caddy-robots/enforce/pace"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -126,90 +119,6 @@ func TestAThousandSitesFitTheirMemory(t *testing.T) {
 	}
 }
 
-func newKeeper(setAside *[]string) *Keeper {
-	return &Keeper{Traffic: New(int(Month)), Bans: pace.NewBans(), Folder: "f", SetAside: func(_, newKey string, _ error) { *setAside = append(*setAside, newKey) }}
-}
-
-// These are version 1 of the stored formats, which later versions must go on reading.
-var storedFiles = map[string]string{
-	"2030-01-01.json": `{"version":1,"counted_seconds":60,"names":["a","GPTBot","ai-training",""],"rows":"AAECAwAABwAAAAAAAOgHAA=="}`,
-	"bans.json":       `{"version":1,"bans":[{"network":"198.51.100.7/32","trap":"/maze/","site":"a","user_agent":"x","since":"2030-01-01T00:00:00Z","until":"2030-01-02T00:00:00Z"}]}`,
-}
-
-func TestWhatIsStoredOutlivesARestart(t *testing.T) {
-	storage, ctx := &certmagic.FileStorage{Path: t.TempDir()}, t.Context()
-	files := maps.Clone(storedFiles)
-	files["2030-01-01T12.json"], files["2029-12-31.json"], files["2029-12-30.json"] = `{"version":2,"rows":7}`, `{"version":1,"rows":"AA=="}`, `{"vers`
-	for name, text := range files {
-		if err := storage.Store(ctx, "f/"+name, []byte(text)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	var setAside []string
-	for run := range uint64(3) {
-		k := newKeeper(&setAside)
-		k.Traffic.Record(hit("a", "GPTBot", "/a", enforce.Disallowed, noon))
-		if err := cmp.Or(k.Sync(ctx, storage, noon), k.Sync(ctx, storage, noon)); err != nil {
-			t.Fatal(err)
-		}
-		if r := k.Traffic.Report(Query{Period: Month, End: noon}); r.Disallowed != 8+run || r.Bytes != 2000+1000*run || len(k.Bans.Active(noon)) != 1 {
-			t.Errorf("run %d: %+v", run, r.Counts)
-		}
-	}
-	for _, key := range setAside {
-		original, _, _ := strings.Cut(path.Base(key), ".set-aside")
-		if data, err := storage.Load(ctx, key); err != nil || string(data) != files[original] {
-			t.Errorf("%s has %q", key, data)
-		}
-	}
-	if len(setAside) != 3 {
-		t.Errorf("set aside: %q", setAside)
-	}
-}
-
-func TestOnlyAFolderThatIsLongAbandonedIsEmptied(t *testing.T) {
-	storage, ctx := &certmagic.FileStorage{Path: t.TempDir()}, t.Context()
-	stays := map[string]bool{
-		"gone/2029-11-30.json": false, "gone/bans.json": false, "gone/bans.json.set-aside-1": true,
-		"down/2029-11-30.json": true, "down/2029-12-03.json": true, "down/bans.json": true,
-	}
-	for key := range stays {
-		if err := storage.Store(ctx, key, []byte("{}")); err != nil {
-			t.Fatal(err)
-		}
-	}
-	if err := newKeeper(nil).Sync(ctx, storage, noon); err != nil {
-		t.Fatal(err)
-	}
-	for key, want := range stays {
-		if storage.Exists(ctx, key) != want {
-			t.Errorf("%s exists: %t", key, !want)
-		}
-	}
-}
-
-func TestWhatIsStoredFollowsTheStorageAndTheClock(t *testing.T) {
-	k, ctx := newKeeper(nil), t.Context()
-	k.Bans.Add(pace.Ban{BanKey: pace.BanKey{Network: netip.MustParsePrefix("198.51.100.7/32")}, Since: noon, Until: noon.Add(time.Hour)})
-	for days := range 40 {
-		k.Traffic.Record(hit("a", "GPTBot", "/a", enforce.Allowed, noon.AddDate(0, 0, -days)))
-	}
-	doubted := hit("a", "Mozilla/5.0 (X11; Linux x86_64; rv:140.0) Gecko/20100101 Firefox/140.0", "/alice", enforce.Allowed, noon)
-	doubted.Doubt = browser.TLS
-	k.Traffic.Record(doubted)
-	old, moved := &certmagic.FileStorage{Path: t.TempDir()}, &certmagic.FileStorage{Path: t.TempDir()}
-	stored := func(name string) string { data, _ := moved.Load(ctx, "f/"+name); return string(data) }
-	if err := cmp.Or(k.Sync(ctx, old, noon), k.Sync(ctx, moved, noon)); err != nil || !strings.Contains(stored(bansName), "198.51.100.7") {
-		t.Errorf("%v, and the new storage has the bans %s", err, stored(bansName))
-	}
-	if err := k.Sync(ctx, moved, noon.AddDate(10, 0, 0)); err != nil || strings.Contains(stored(bansName), "198.51.100.7") {
-		t.Errorf("%v, and the ended ban is stored as %s", err, stored(bansName))
-	}
-	if today := stored("2030-01-01.json"); !strings.Contains(today, Doubted) || strings.Contains(today, "alice") || stored("2029-12-04.json") == "" || stored("2029-12-03.json") != "" {
-		t.Errorf("today is %s, or the days are not the newest 30", today)
-	}
-}
-
 func TestALineSaysWhatSearchWouldLose(t *testing.T) {
 	traffic := New(1)
 	traffic.Record(hit("a", "GPTBot", "/blog/x1", enforce.Allowed, noon))
@@ -224,17 +133,4 @@ func TestALineSaysWhatSearchWouldLose(t *testing.T) {
 	if !maps.Equal(got, map[string]uint64{"/blog/*": 1, "/blog/news/*": 1, "/cart": 0, "/item?": 1}) {
 		t.Error(got)
 	}
-}
-
-func FuzzStored(f *testing.F) {
-	f.Add([]byte(storedFiles["2030-01-01.json"]))
-	f.Add([]byte(storedFiles["bans.json"]))
-	f.Fuzz(func(t *testing.T, data []byte) {
-		k := newKeeper(nil)
-		k.stored = map[span]*bucket{}
-		_ = k.restoreBans(data)
-		if err := k.restoreBucket(span{floor(noon.Unix(), day), day}, data); (err == nil) != (len(k.Traffic.Report(Query{Period: Week, End: noon}).Series) == 1) {
-			t.Errorf("%v, but it is in the report", err)
-		}
-	})
 }
