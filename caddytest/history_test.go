@@ -67,7 +67,7 @@ func (s *server) seedHistory(first time.Time, days int) {
 	keeper.MoveTo(&certmagic.FileStorage{Path: filepath.Join(s.dir, "caddy")}, historyFolder)
 	for day := range days {
 		now := first.UTC().AddDate(0, 0, day)
-		counts.Record(&traffic.Hit{Decision: &enforce.Decision{Client: bots.Builtin().Classify(claude)}, Site: "wiki.test", Label: "ClaudeBot", Target: robots.ParseTarget("/"), Time: now})
+		counts.Record(&traffic.Hit{Decision: enforce.Decision{Client: bots.Builtin().Classify(claude)}, Site: "wiki.test", Label: "ClaudeBot", Target: robots.ParseTarget("/"), Time: now})
 		must(s.t, keeper.Sync(s.t.Context(), now))
 	}
 }

@@ -31,7 +31,7 @@ func (v *Visit) Count(facts *enforce.Request) {
 		return
 	}
 	hit := traffic.Hit{
-		Decision: &last.Decision, Site: host.name, Label: v.site.Own().Label(last.Client), Target: facts.Target, Time: facts.Time, InApp: time.Since(facts.Time),
+		Decision: last.Decision, Site: host.name, Label: v.site.Own().Label(last.Client), Target: facts.Target, Time: facts.Time, InApp: time.Since(facts.Time),
 		IsPrivate: facts.HasCredentials(),
 	}
 	if last.meter != nil {

@@ -161,7 +161,7 @@ func (r *Replay) decide(e *accesslog.Entry) error {
 		r.summary.noteBan(*d.NewBan)
 	}
 	hit := traffic.Hit{
-		Decision: &d, Site: site.Name, Label: site.Policies[0].Label(d.Client), Target: facts.Target, Time: start, Bytes: e.Bytes, IsPrivate: facts.HasCredentials(),
+		Decision: d, Site: site.Name, Label: site.Policies[0].Label(d.Client), Target: facts.Target, Time: start, Bytes: e.Bytes, IsPrivate: facts.HasCredentials(),
 	}
 	if !e.Refused && !traffic.IsPlainPerson(&d) {
 		hit.InApp = e.Duration

@@ -104,7 +104,7 @@ func summed(all []row) []row {
 	return sums
 }
 
-// bounded drops the lightest details, and adds the smallest clients to their site's "other". So totals stay exact.
+// bounded drops the lightest details, and adds the smallest clients to their site's "other". So totals stay exact. It works in place.
 func bounded(all []row, s span) []row {
 	share := 1
 	if s.seconds == hour {
@@ -120,7 +120,8 @@ func bounded(all []row, s span) []row {
 		}
 	}
 	slices.SortFunc(order, func(a, b int) int { return cmp.Compare(weights[b], weights[a]) })
-	var kept, others []row
+	var others []row
+	isKept := make([]bool, len(all))
 	var exact, unlisted int
 	var used [kinds]int
 	for _, i := range order {
@@ -128,11 +129,9 @@ func bounded(all []row, s span) []row {
 		switch {
 		case r.kind >= rules:
 			used[r.kind] += rowBytes + len(r.detail)
-			if used[r.kind] <= mostKindBytes/share {
-				kept = append(kept, *r)
-			}
+			isKept[i] = used[r.kind] <= mostKindBytes/share
 		case r.purpose == bots.Human, r.name != Other && exact < mostExactRows/share && (!r.unlisted || unlisted < mostUnlistedRows/share):
-			kept = append(kept, *r)
+			isKept[i] = true
 			exact++
 			if r.unlisted {
 				unlisted++
@@ -140,6 +139,12 @@ func bounded(all []row, s span) []row {
 		default:
 			r.name, r.unlisted = Other, false
 			others = append(others, *r)
+		}
+	}
+	kept := all[:0]
+	for i := range all {
+		if isKept[i] {
+			kept = append(kept, all[i])
 		}
 	}
 	return append(kept, summed(others)...)

@@ -78,7 +78,7 @@ func (w who) listed() who {
 
 // Hit is a decided request.
 type Hit struct {
-	*enforce.Decision
+	enforce.Decision
 	// Site is the site's host as the configuration has it.
 	Site string
 	// Label is the bot's name if the catalogue or the configuration has it.

@@ -17,7 +17,7 @@ import (
 var noon = time.Date(2030, 1, 1, 12, 0, 0, 0, time.UTC)
 
 func hit(site, name, target string, verdict enforce.Verdict, at time.Time) *Hit {
-	h := &Hit{Decision: &enforce.Decision{Client: bots.Builtin().Classify(name), Verdict: verdict}, Site: site, Target: robots.ParseTarget(target), Time: at, Bytes: 1000, InApp: time.Second}
+	h := &Hit{Decision: enforce.Decision{Client: bots.Builtin().Classify(name), Verdict: verdict}, Site: site, Target: robots.ParseTarget(target), Time: at, Bytes: 1000, InApp: time.Second}
 	if h.Client.Bot != nil {
 		h.Label = h.Client.Name
 	}
