@@ -223,7 +223,7 @@ func TestTheChallengeShowsEverywhere(t *testing.T) {
 
 func TestAProxyThatSortsTheQueryHidesNoReply(t *testing.T) {
 	t.Parallel()
-	back := start(t, site{config: checked(""), app: echoAll})
+	back := start(t, site{config: checked("") + "\nredir /costly/moved /costly?z=1&a=2", app: echoAll})
 	front := &server{t: t, addr: serve(t, func(w http.ResponseWriter, r *http.Request) {
 		r.URL.RawQuery = r.URL.Query().Encode()
 		httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "http", Host: back.addr}).ServeHTTP(w, r)
@@ -232,17 +232,18 @@ func TestAProxyThatSortsTheQueryHidesNoReply(t *testing.T) {
 	cookieless := newVisitor(t, front)
 	cookieless.client.Jar = nil
 	contains(t, cookieless.reaches("/costly?title=A&action=history", 4, 1).body, "GET /costly?action=history&title=A [")
+	cookieless.reaches("/costly/moved", 5, 1)
 }
 
 func TestOnePressWithoutCookiesLastsThroughTheSitesRedirects(t *testing.T) {
 	t.Parallel()
-	s := start(t, site{config: checked("") + "\nredir /costly/1 /costly/2?a=b#part\nredir /costly/2 /costly/3\nredir /costly/away //other.example/costly", app: echoAll})
+	s := start(t, site{config: checked("") + "\nredir /costly/1 /costly/2?a=b#part\nredir /costly/2 /costly/3\nredir /costly/away //127.0.0.1:9/costly", app: echoAll})
 	v := newVisitor(t, s)
 	v.client.Jar = nil
 	contains(t, v.reaches("/costly/1", 6, 1).body, "GET /costly/3 [")
 	ticket := v.do(http.MethodPost, "/costly/away?robots-pass=button").header.Get("Location")
-	if got := v.do(http.MethodGet, ticket).header.Get("Location"); got != "//other.example/costly" {
-		t.Errorf("another host gets %q", got)
+	if got := v.do(http.MethodGet, ticket).header.Get("Location"); got != "//127.0.0.1:9/costly" {
+		t.Errorf("another server gets %q", got)
 	}
 }
 
@@ -255,6 +256,7 @@ func TestWhoCannotPressTheButtonNeedsNone(t *testing.T) {
 	s.expect(
 		request{ua: chrome, path: "/costly", send: headers{"Accept": "application/atom+xml, */*"}},
 		request{ua: chrome, path: "/costly", send: headers{"Accept": "application/json, */*"}, status: 403},
+		request{ua: chrome, path: "/costly", send: headers{"Accept": "text/html, application/atom+xml"}, status: 403},
 		request{ua: unknown, path: "/maze/", send: banned("Accept", "*/*"), status: 403},
 		request{ua: chrome, method: "POST", path: "/save", send: banned("Origin", "http://a.example")},
 		request{ua: chrome, method: "POST", path: "/save", send: banned("Origin", "http://b.example"), status: 403},

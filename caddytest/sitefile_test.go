@@ -111,7 +111,7 @@ func TestEveryStepOnTheWayToTheFileIsOpen(t *testing.T) {
 		case "/robots.txt":
 			http.Redirect(w, r, "/robots.txt/", http.StatusFound)
 		case "/robots.txt/":
-			http.Redirect(w, r, fmt.Sprint("/files/robots.txt?sig=", signature.Add(1)), http.StatusFound)
+			http.Redirect(w, r, fmt.Sprint("/files/robots.txt?view=raw&sig=", signature.Add(1)), http.StatusFound)
 		case "/files/robots.txt":
 			fmt.Fprint(w, "User-agent: *\nDisallow: /files/\n")
 		}
@@ -119,8 +119,9 @@ func TestEveryStepOnTheWayToTheFileIsOpen(t *testing.T) {
 	for _, ua := range []string{google, gpt} {
 		s.expect(
 			request{ua: ua, path: "/robots.txt", status: 302}, request{ua: ua, path: "/robots.txt/", status: 302},
-			request{ua: ua, path: "/files/robots.txt?sig=99", has: []string{"Disallow: /files/", "Disallow: /secret", "GPTBot"}},
-			request{ua: ua, path: "/files/other?sig=1", status: 403},
+			request{ua: ua, path: "/files/robots.txt?view=raw&sig=99", has: []string{"Disallow: /files/", "Disallow: /secret", "GPTBot"}},
+			request{ua: ua, path: "/files/other?view=raw&sig=1", status: 403}, request{ua: ua, path: "/files/robots.txt?view=edit&sig=1", status: 403},
+			request{ua: ua, path: "/files/robots.txt", status: 403},
 		)
 	}
 }
@@ -134,11 +135,13 @@ func TestAnOutageGivesNoCrawlerAnothersFile(t *testing.T) {
 			w.WriteHeader(http.StatusServiceUnavailable)
 		case r.UserAgent() == google:
 			fmt.Fprint(w, closesA)
+		case r.UserAgent() == bing:
+			w.WriteHeader(http.StatusForbidden) // as to a fake
 		default:
 			fmt.Fprint(w, "User-agent: *\nDisallow: /\n")
 		}
 	}})
-	s.expect(request{ua: google, path: "/robots.txt", has: []string{closesA}})
+	s.expect(request{ua: google, path: "/robots.txt", has: []string{closesA}}, request{ua: bing, path: "/robots.txt"})
 	down.Store(true)
 	s.expect(request{ua: google, path: "/robots.txt", status: 503}, request{ua: bing, path: "/robots.txt", has: []string{"Disallow: /\n"}})
 }

@@ -30,8 +30,7 @@ func asksForData(accept string) bool {
 }
 
 var (
-	// serviceFolders hold feeds and calendars, at any depth.
-	serviceFolders = strings.Fields("feed feeds rss atom calendars public-calendars caldav")
+	serviceFolders = strings.Fields("feed feeds rss atom public-calendars health")
 	// serviceNames are those of feeds, calendars and health checks, less any extension.
 	serviceNames = strings.Fields("feed feeds rss rss2 atom podcast calendar ical " +
 		"health healthz healthy healthcheck health-check health_check heartbeat livez liveness ready readyz readiness alive ping status up")
@@ -52,5 +51,5 @@ func isServicePath(t robots.Target) bool {
 	case strings.Contains("&"+query, "&feed="), slices.Contains(serviceNames, strings.Trim(strings.TrimSuffix(file, extension), "_")):
 		return true
 	}
-	return slices.ContainsFunc(serviceFolders, func(name string) bool { return strings.Contains(folder, "/"+name+"/") }) || path.Base(folder) == "health"
+	return slices.Contains(serviceFolders, path.Base(folder)) || strings.HasPrefix(folder, "/feeds/")
 }

@@ -15,7 +15,7 @@ func TestWhatIsNoPage(t *testing.T) {
 		{
 			userAgent: "ZebraBot/1",
 			passed:    []string{"/feed/", "/blog/feed/rss2/", "/?feed=rss2", "/atom.xml", "/a/b.ics", "/healthz", "/api/_health", "/health/live", "/status.php", "/.well-known/webfinger?a"},
-			refused:   []string{"/feeds-and-more/a/b"},
+			refused:   []string{"/feeds-and-more/a/b", "/atom/atom/commit/1", "/calendars/2030/01"},
 		},
 		{
 			userAgent: "ZebraBot/1",

@@ -64,15 +64,18 @@ func patternsOf(kind, value string) (patterns []string) {
 	}
 }
 
-// below moves patterns under a prefix. Those for a query also get a form for the prefix itself, as in /gitweb.cgi?a=log.
+// below moves patterns under a prefix. Those for a query also get a form for the prefix itself, as in /blog?s=a.
 func below(prefix string, patterns []string) (moved []string) {
+	if prefix == "" {
+		return patterns
+	}
 	for _, pattern := range patterns {
 		moved = append(moved, prefix+pattern)
-		switch rest, _ := strings.CutPrefix(pattern, "/*"); {
-		case prefix == "":
-		case rest[0] == '?':
+		rest := strings.TrimPrefix(pattern, "/*")
+		switch rest[0] {
+		case '?':
 			moved = append(moved, prefix+rest)
-		case strings.ContainsAny(rest[:1], "&;="):
+		case '&', ';', '=':
 			moved = append(moved, prefix+"?*"+rest)
 		}
 	}

@@ -33,7 +33,7 @@ func TestPresetsYield(t *testing.T) {
 			passed:  []string{"/cgi-bin/gitweb.cgi?p=a.git;a=summary", "/blog?p=1", "/blogroll?s=a"},
 		},
 		{
-			config:  Config{Presets: []Preset{{App: "cgit"}, {App: "wordpress"}}, Rules: Rules{Allow: []string{"/search/$", "/*/log/$", "/~"}}},
+			config:  Config{Presets: []Preset{{App: "cgit"}, {App: "wordpress"}}, Rules: Rules{Allow: []string{"/search/$", "/*/log/$", "/~", "/*1$", "/*~$"}}},
 			refused: []string{"/search/a/page/9", "/a/log/?ofs=500", "/a/commit/"}, passed: []string{"/search/", "/a/log/", "/~a/commit/"},
 		},
 		{

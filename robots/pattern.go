@@ -101,9 +101,9 @@ func CheckPattern(pattern string) error {
 	return nil
 }
 
-// Example returns a path that a pattern matches. Each wildcard becomes a byte that no real pattern spells out.
+// Example returns a path that a pattern matches.
 func Example(pattern string) string {
-	return RequestTarget(strings.ReplaceAll(strings.TrimSuffix(pattern, "$"), "*", "%01"))
+	return RequestTarget(strings.ReplaceAll(strings.TrimSuffix(pattern, "$"), "*", "~"))
 }
 
 // Patterns is a compiled list of robots.txt patterns. The zero value matches nothing.
@@ -129,8 +129,10 @@ func (p *Patterns) Find(t Target) int {
 
 // Covers reports whether one of the patterns matches all that another pattern does.
 func (p *Patterns) Covers(pattern string) bool {
-	if !strings.HasSuffix(pattern, "$") {
-		pattern += "*"
+	s, _ := shapeOf(pattern)
+	if !s.anchored {
+		s.key += "*"
 	}
-	return p.trie.best(normalize(Example(pattern)), 0) != 0
+	// No normal pattern has this byte, so only a wildcard matches it.
+	return p.trie.best(strings.ReplaceAll(s.key, "*", "\x01"), 0) != 0
 }

@@ -104,10 +104,10 @@ func (r *Request) load(c claim, m metadata) Load {
 	return Other
 }
 
-// asksForFeed reports whether Accept names a type that no browser does.
+// asksForFeed reports whether Accept names a feed or a calendar, which no browser does, before any HTML.
 func (r *Request) asksForFeed() bool {
-	accept := r.header("Accept")
-	return slices.ContainsFunc([]string{"/rss+xml", "/atom+xml", "/feed+json", "text/calendar"}, func(kind string) bool { return strings.Contains(accept, kind) })
+	first, _, _ := strings.Cut(r.header("Accept"), "html")
+	return slices.ContainsFunc([]string{"/rss+xml", "/atom+xml", "/feed+json", "text/calendar"}, func(kind string) bool { return strings.Contains(first, kind) })
 }
 
 // IsFromOwnPage reports whether a form or script of the same host has made the request.

@@ -102,9 +102,12 @@ func TestDurations(t *testing.T) {
 		return `{"ts":1893596645.0,"duration":` + duration + "," + caddyRequest + "\n"
 	}
 	for _, text := range []string{"0.025", "25", "25000000", `"25ms"`, "2.5e-2"} {
-		if got := readAll(t, strings.NewReader(line(text)), nil)[0].Duration; got != 25*time.Millisecond {
+		if got := readAll(t, strings.NewReader(line(text)+line("0")), nil)[0].Duration; got != 25*time.Millisecond {
 			t.Errorf("%s is %s", text, got)
 		}
+	}
+	if got := readAll(t, strings.NewReader(line("1500")), nil)[0].Duration; got != 1500*time.Millisecond {
+		t.Errorf("1500 is %s", got)
 	}
 	// The slow requests come before the only quick one, and fill several chunks after it.
 	log := line("12000") + line("25") + strings.Repeat(line("12000"), 3*chunkSize/len(line("12000")))

@@ -22,6 +22,7 @@ type Format struct {
 type field struct {
 	name, end string
 	header    string // that it holds, if it is one that is read
+	isList    bool
 }
 
 var (
@@ -46,6 +47,7 @@ func ParseFormat(text string) (*Format, error) {
 	f := &Format{start: between[0]}
 	for i, match := range variable.FindAllStringSubmatch(text, -1) {
 		next := field{name: match[1] + match[2], end: between[i+1]}
+		next.isList = strings.HasPrefix(next.name, "upstream_") || strings.HasSuffix(next.name, "_for") || strings.HasSuffix(next.name, "_addr")
 		name, isHeader := strings.CutPrefix(next.name, "http_")
 		if header := http.CanonicalHeaderKey(strings.ReplaceAll(name, "_", "-")); isHeader && isRead(header) {
 			next.header = header
@@ -92,7 +94,7 @@ func (f *Format) cut(p *parser, line string, e *Entry) (rest string, err error) 
 			value, rest, ok = rest, "", true
 		case field.end[0] == '"':
 			value, rest, ok = cutQuoted(rest, field.end)
-		case field.end == " ":
+		case field.end == " " && field.isList:
 			value, rest, ok = cutList(rest)
 		default:
 			value, rest, ok = strings.Cut(rest, field.end)

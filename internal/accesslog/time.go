@@ -69,12 +69,15 @@ func readDuration(text string) (d time.Duration, isWhole bool) {
 // wholeUnit is what the whole numbers among a log's durations count.
 type wholeUnit struct{ isMillis bool }
 
-// apply takes them as milliseconds from the first batch on that has one which would be too quick for any request.
+// apply takes them as milliseconds from the first batch on in which they are too small to be a request's nanoseconds.
 func (u *wholeUnit) apply(lines []Line) {
-	const quickest = time.Microsecond
-	for i := 0; !u.isMillis && i < len(lines); i++ {
-		u.isMillis = lines[i].lacksUnit && lines[i].Duration < quickest
+	least, most := time.Duration(math.MaxInt64), time.Duration(0)
+	for i := range lines {
+		if d := lines[i].Duration; lines[i].lacksUnit && d > 0 {
+			least, most = min(least, d), max(most, d)
+		}
 	}
+	u.isMillis = u.isMillis || least < time.Microsecond || least <= most && most < 10*time.Microsecond
 	for i := 0; u.isMillis && i < len(lines); i++ {
 		if lines[i].lacksUnit {
 			lines[i].Duration *= time.Millisecond

@@ -12,15 +12,9 @@
 package challenge
 
 import (
-	"fmt"
 	"net/http"
 	"net/netip"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
-
-	"github.com/caddyserver/caddy/v2/modules/caddyhttp"
 
 	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/enforce/identity"
@@ -63,26 +57,6 @@ type Request struct {
 	Secure bool
 }
 
-// CutReply takes a browser's answer out of a target. value is "" if there is none.
-// The answer need not be last, since a cache in front may sort the query.
-func CutReply(target string) (page, value string) {
-	page, query, _ := strings.Cut(target, "?")
-	if !strings.Contains(query, parameter) {
-		return target, ""
-	}
-	kept := slices.DeleteFunc(strings.Split(query, "&"), func(pair string) bool {
-		answer, isAnswer := strings.CutPrefix(pair, parameter)
-		if isAnswer && answer != "" {
-			value = answer
-		}
-		return isAnswer && answer != ""
-	})
-	if len(kept) > 0 {
-		page += "?" + strings.Join(kept, "&")
-	}
-	return page, value
-}
-
 // Take adds a browser's pass and reply to the facts, and takes both out of the request, for the site has no use for them.
 // It reports whether a ticket stands in for a cookie.
 func (g *Gate) Take(r Request, facts *enforce.Request) (byTicket bool) {
@@ -94,15 +68,14 @@ func (g *Gate) Take(r Request, facts *enforce.Request) (byTicket bool) {
 		}
 		delete(r.Header, relayHeader)
 	}
-	before := facts.Pass
-	g.takeReply(r, facts, shown)
+	byTicket = g.takeReply(r, facts, shown)
 	// Another Caddy with this module may stand behind this one, and will not see the cookie.
 	if facts.Pass != enforce.NoPass {
 		r.Header[relayHeader] = []string{facts.Pass.String()}
 	} else if shown.foreign {
 		r.Vars[foreignVar] = true
 	}
-	return before != enforce.ButtonPass && facts.Pass == enforce.ButtonPass
+	return byTicket
 }
 
 // isRelayed reports whether a request has come through a proxy of the operator's.
@@ -110,10 +83,10 @@ func isRelayed(r Request, client netip.Addr) bool {
 	return len(r.Header["X-Forwarded-For"]) > 0 && (r.IsFromTrustedProxy() || !(identity.Address{IP: client}).IsPublic())
 }
 
-func (g *Gate) takeReply(r Request, facts *enforce.Request, shown cookies) {
+func (g *Gate) takeReply(r Request, facts *enforce.Request, shown cookies) (byTicket bool) {
 	page, value := CutReply(r.Target)
 	if value == "" {
-		return
+		return false
 	}
 	facts.Target = robots.ParseTarget(page)
 	// A ticket holds on a node that lacks its key too, or the button might never lead to the page.
@@ -129,41 +102,11 @@ func (g *Gate) takeReply(r Request, facts *enforce.Request, shown cookies) {
 	case !facts.Reads(), enforce.IsAlwaysOpen(facts.Target), ticket == enforce.ButtonPass && shown.pass != enforce.ButtonPass:
 		facts.Pass = max(facts.Pass, ticket)
 		dropReply(r.Request.Request)
+		return ticket == enforce.ButtonPass
 	default:
 		facts.Reply = enforce.Unproven
 	}
-}
-
-// ticketSubject goes by the page's normal form, since the browser may spell it anew.
-func ticketSubject(host, page string) string { return host + " " + robots.ParseTarget(page).String() }
-
-func (g *Gate) ticket(host, page string) string {
-	return g.keys.sign(enforce.ButtonPass, ticketSubject(host, page), time.Now().Add(ticketLifetime))
-}
-
-// WithTicket returns the Location of the site's answer to a request that came by ticket. If that
-// leads to another page of the host, it gets a ticket too, so that one press is enough without cookies.
-func (g *Gate) WithTicket(r Request, location string) string {
-	page, _, _ := strings.Cut(location, "#")
-	fragment, host := location[len(page):], hostname.Name(r.Host)
-	page, _ = CutReply(page)
-	to, err := url.Parse("//" + r.Host + r.Target)
-	if err == nil {
-		to, err = to.Parse(page)
-	}
-	if err != nil || page == "" || hostname.Name(to.Host) != host {
-		return location
-	}
-	return withReply(page, g.ticket(host, to.RequestURI())) + fragment
-}
-
-func dropReply(r *http.Request) {
-	r.RequestURI, _ = CutReply(r.RequestURI)
-	// FastCGI takes REQUEST_URI from the original.
-	for _, u := range []*url.URL{r.URL, r.Context().Value(caddyhttp.OriginalRequestCtxKey).(http.Request).URL} {
-		query, _ := CutReply("?" + u.RawQuery)
-		u.RawQuery = strings.TrimPrefix(query, "?")
-	}
+	return false
 }
 
 // Field is a header of an answer: its name and its value.
@@ -195,31 +138,4 @@ func (g *Gate) Answer(r Request, d *enforce.Decision) (fields []Field, body stri
 		fields = append(fields, Field{"Refresh", "0; url=" + withReply(back, followedValue)}, setCookie(probeCookie, probe, ticketLifetime, r.Secure))
 	}
 	return fields, g.pages.render(r.Header.Get("Accept-Language"), isUnseen, withReply(back, pressedValue))
-}
-
-func withReply(page, value string) string {
-	if strings.Contains(page, "?") {
-		return page + "&" + parameter + value
-	}
-	return page + "?" + parameter + value
-}
-
-// link makes a target safe in a header and an attribute, and keeps it on this host.
-func link(target string) string {
-	var out strings.Builder
-	out.Grow(len(target))
-	// A browser takes //a for another host, and /.//a for the path //a.
-	if strings.HasPrefix(target, "//") {
-		out.WriteString("/.")
-	} else if !strings.HasPrefix(target, "/") {
-		out.WriteByte('/')
-	}
-	for i := range len(target) {
-		if c := target[i]; c <= ' ' || c > '~' || c == '"' || c == '#' || c == '<' || c == '>' || c == '\\' || c == '`' {
-			fmt.Fprintf(&out, "%%%02X", c)
-		} else {
-			out.WriteByte(c)
-		}
-	}
-	return out.String()
 }

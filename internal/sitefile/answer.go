@@ -6,10 +6,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"path"
 	"strings"
 
-	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -89,19 +87,3 @@ func readText(header http.Header, body io.Reader) (string, error) {
 	}
 	return robots.Read(body)
 }
-
-// Unalias returns /robots.txt for a target that the site sends its visitors to for that file, and else the target.
-func (a *Answer) Unalias(t robots.Target) robots.Target {
-	for _, alias := range a.Aliases {
-		if alias.String() == t.String() {
-			return robots.ParseTarget(enforce.RobotsPath)
-		}
-		// The query may be a signature, which differs for each visitor.
-		if _, query, _ := strings.Cut(t.String(), "?"); alias.Path() == t.Path() && isNamedRobots(t) {
-			return robots.ParseTarget(enforce.RobotsPath + "?" + query)
-		}
-	}
-	return t
-}
-
-func isNamedRobots(t robots.Target) bool { return "/"+path.Base(t.Path()) == enforce.RobotsPath }

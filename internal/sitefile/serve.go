@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/caddyrobots/caddy-robots/enforce"
 	"github.com/caddyrobots/caddy-robots/robots"
 )
 
@@ -60,8 +62,9 @@ func (s *Source) Serve(w http.ResponseWriter, r *http.Request, v *Visitor, addre
 			return nil
 		}
 	case Failure:
-		// The copy is not for a crawler to which the site gives another file.
-		if c, others := s.Get(r.Context(), v, Peek); c.Kind == File && others == nil && !site.sent && !errors.Is(a.Err, errTurnedAway) {
+		c, others := s.Get(r.Context(), v, Peek)
+		hasOwnFile := slices.ContainsFunc(others, func(p *enforce.Policy) bool { return p.Start() != "" })
+		if c.Kind == File && !hasOwnFile && !site.sent && !errors.Is(a.Err, errTurnedAway) {
 			Write(w, r, s.compiler.With(c.Text, v.fileURL()).Served(address))
 			return nil
 		}

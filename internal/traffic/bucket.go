@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"iter"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -32,6 +33,9 @@ const (
 // bucket is the counts of a span, packed. It is immutable, and its JSON is the stored format.
 type bucket struct {
 	Version int `json:"version"`
+	// Origins has a random ID for each count that was begun afresh and is part of this one.
+	// Two buckets that share one are versions of the same counts, and must not be added.
+	Origins []uint32 `json:"origins"`
 	// Counted is for how many seconds of the span requests were counted.
 	Counted float64  `json:"counted_seconds"`
 	Names   []string `json:"names"`
@@ -83,12 +87,41 @@ type row struct {
 
 // with returns the bucket, which may be nil, with more counts.
 func (b *bucket) with(s span, counted time.Duration, more []row) *bucket {
-	b = cmp.Or(b, &bucket{})
-	next := &bucket{bucketVersion, b.Counted + counted.Seconds(), b.Names, b.Rows}
+	if b == nil {
+		b = &bucket{Origins: []uint32{rand.Uint32()}}
+	}
+	next := &bucket{bucketVersion, b.Origins, b.Counted + counted.Seconds(), b.Names, b.Rows}
 	if len(more) > 0 {
 		next.pack(bounded(summed(append(b.unpack(), more...)), s))
 	}
 	return next
+}
+
+// joined returns the counts of two buckets of a span: their sum or, if they are versions of one, the later.
+func (b *bucket) joined(s span, other *bucket) *bucket {
+	if !slices.ContainsFunc(b.Origins, func(id uint32) bool { return slices.Contains(other.Origins, id) }) {
+		sum := b.with(s, time.Duration(other.Counted*float64(time.Second)), other.unpack())
+		sum.Origins = slices.Concat(b.Origins, other.Origins)
+		return sum
+	}
+	if b.compare(other) < 0 {
+		return other
+	}
+	return b
+}
+
+// compare orders two versions of a bucket, which only ever grows.
+func (b *bucket) compare(other *bucket) int {
+	return cmp.Or(cmp.Compare(b.requests(), other.requests()), cmp.Compare(b.Counted, other.Counted))
+}
+
+func (b *bucket) requests() (sum uint64) {
+	for k, n := range b.rows() {
+		if k.kind == totals {
+			sum += n.requests()
+		}
+	}
+	return sum
 }
 
 // summed adds up, in place, the rows that have the same key.
@@ -153,7 +186,7 @@ func bounded(all []row, s span) []row {
 // forStorage returns the bucket without the URLs that may show where a person went, in a browser or through
 // a program such as git, a feed reader or a link preview.
 func (b *bucket) forStorage() *bucket {
-	stored := &bucket{Version: b.Version, Counted: b.Counted}
+	stored := &bucket{Version: b.Version, Origins: b.Origins, Counted: b.Counted}
 	stored.pack(slices.DeleteFunc(b.unpack(), func(r row) bool {
 		return !r.purpose.Crawls() && (r.kind == paths && r.tally[enforce.Disallowed] == 0 || r.kind == shapes && r.requests() < leastOfPeople)
 	}))

@@ -6,8 +6,6 @@ import (
 	"path"
 	"time"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/caddyrobots/caddy-robots/enforce/pace"
 )
 
@@ -53,6 +51,3 @@ func decode(data []byte, into any, version *int, known int) error {
 	}
 	return err
 }
-
-// sumOf hashes a file. Two quiet days may have the same content, so the name counts too.
-func sumOf(name string, data []byte) uint64 { return xxhash.Sum64String(name) ^ xxhash.Sum64(data) }

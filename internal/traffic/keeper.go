@@ -30,34 +30,31 @@ type Keeper struct {
 	// setAside is told of a file that cannot be read, and of its new key.
 	setAside func(key, newKey string, cause error)
 
-	mu      sync.Mutex
-	storage Storage
-	folder  string
-	// known says, for the files at this place, whether they have been read or written. One that has not is left alone.
-	known map[string]bool
-	// sums has the hash of each file as it was last read or written, and earlier those that it had at other places.
-	// Their counts are in the traffic already.
-	sums     map[string]uint64
-	earlier  map[uint64]bool
-	stored   map[span]*bucket // as the storage has them
-	bansSeen uint64           // the list's version that is stored
-	firstEnd time.Time        // of the stored bans, when an address has to go
+	mu       sync.Mutex
+	storage  Storage
+	folder   string
+	files    map[string]file // by name
+	firstEnd time.Time       // of the stored bans, when an address has to go
 	hasSwept bool
+}
+
+// file is what is known of one in the folder.
+type file struct {
+	isUnread bool    // it could not be read, and is left alone
+	bucket   *bucket // that it holds, if that is one of the traffic's
+	bans     uint64  // the version of the list that it holds
 }
 
 // NewKeeper returns one that needs a place, from [Keeper.MoveTo], before it can sync.
 func NewKeeper(traffic *Traffic, bans *pace.Bans, setAside func(key, newKey string, cause error)) *Keeper {
-	return &Keeper{traffic: traffic, bans: bans, setAside: setAside, sums: map[string]uint64{}, earlier: map[uint64]bool{}, stored: map[span]*bucket{}}
+	return &Keeper{traffic: traffic, bans: bans, setAside: setAside}
 }
 
 // MoveTo sets where the files are kept. That may be the same place as before, or one with files of its own, which are added.
 func (k *Keeper) MoveTo(storage Storage, folder string) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	k.storage, k.folder, k.known = storage, folder, map[string]bool{}
-	for _, sum := range k.sums {
-		k.earlier[sum] = true
-	}
+	k.storage, k.folder, k.files = storage, folder, map[string]file{}
 }
 
 // Sync takes up the files that it has not read yet, and then stores what has changed.
@@ -70,30 +67,24 @@ func (k *Keeper) Sync(ctx context.Context, now time.Time) error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	err = errors.Join(k.restore(ctx, keys, now), k.storeBans(ctx, now), k.storeBuckets(ctx))
+	err = k.restore(ctx, keys, now)
 	if !k.hasSwept {
 		k.hasSwept = true
 		k.deleteAbandoned(ctx, now)
 	}
-	return err
-}
-
-// isUnread reports whether a file is there, and could not be read.
-func (k *Keeper) isUnread(name string) bool {
-	isKnown, isThere := k.known[name]
-	return isThere && !isKnown
+	return errors.Join(err, k.storeBans(ctx, now), k.storeBuckets(ctx))
 }
 
 func (k *Keeper) storeBans(ctx context.Context, now time.Time) error {
 	version := k.bans.Version()
-	if k.isUnread(bansName) || version == k.bansSeen && (k.firstEnd.IsZero() || now.Before(k.firstEnd)) {
+	if f := k.files[bansName]; f.isUnread || f.bans == version && (k.firstEnd.IsZero() || now.Before(k.firstEnd)) {
 		return nil
 	}
-	records := slices.DeleteFunc(k.bans.Records(now), func(ban pace.Ban) bool { return ban.Lifted })
+	records := k.bans.Records(now)
 	if err := k.store(ctx, bansName, storedBans{bansVersion, records}); err != nil {
 		return err
 	}
-	k.bansSeen, k.firstEnd = version, time.Time{}
+	k.files[bansName], k.firstEnd = file{bans: version}, time.Time{}
 	if len(records) > 0 {
 		k.firstEnd = slices.MinFunc(records, func(a, b pace.Ban) int { return a.Until.Compare(b.Until) }).Until
 	}
@@ -105,21 +96,18 @@ func (k *Keeper) storeBuckets(ctx context.Context) error {
 	buckets := maps.Clone(k.traffic.buckets)
 	k.traffic.settling.Unlock()
 	// What has expired goes first, which may make room.
-	for s := range k.stored {
-		if buckets[s] == nil && !k.isUnread(s.fileName()) && k.storage.Delete(ctx, path.Join(k.folder, s.fileName())) == nil {
-			delete(k.stored, s)
-			delete(k.known, s.fileName())
-			delete(k.sums, s.fileName())
-		}
-	}
+	maps.DeleteFunc(k.files, func(name string, f file) bool {
+		s, isBucket := spanOf(name)
+		return isBucket && buckets[s] == nil && !f.isUnread && k.storage.Delete(ctx, path.Join(k.folder, name)) == nil
+	})
 	for s, b := range buckets {
-		if k.stored[s] == b || k.isUnread(s.fileName()) {
+		if f := k.files[s.fileName()]; f.isUnread || f.bucket == b {
 			continue
 		}
 		if err := k.store(ctx, s.fileName(), b.forStorage()); err != nil {
 			return err
 		}
-		k.stored[s] = b
+		k.files[s.fileName()] = file{bucket: b}
 	}
 	return nil
 }
@@ -129,29 +117,28 @@ func (k *Keeper) store(ctx context.Context, name string, value any) error {
 	if err != nil {
 		return err
 	}
-	if err := k.storage.Store(ctx, path.Join(k.folder, name), data); err != nil {
-		// It may have been written all the same, and must not be taken up as another's.
-		k.earlier[sumOf(name, data)] = true
-		return err
-	}
-	k.known[name], k.sums[name] = true, sumOf(name, data)
-	return nil
+	return k.storage.Store(ctx, path.Join(k.folder, name), data)
 }
 
-// deleteAbandoned empties the folders of other nodes that have counted nothing for as long as counts are kept.
-// A node that is given a new name leaves such a folder. What cannot be deleted is left for the next start.
+// deleteAbandoned empties the folders of other nodes that have counted nothing for as long as counts are kept, as
+// one that is given a new name leaves behind. This clock may be ahead, so some node's files must show that time too.
+// What cannot be deleted is left for the next start.
 func (k *Keeper) deleteAbandoned(ctx context.Context, now time.Time) {
-	isRecent := func(key string) bool {
-		s, isBucket := spanOf(path.Base(key))
-		return isBucket && s.start+s.seconds > now.Unix()-k.traffic.keepDays*day
-	}
 	folders, _ := k.storage.List(ctx, path.Dir(k.folder), false)
+	keys, newest, latest := map[string][]string{}, map[string]int64{}, int64(0)
 	for _, folder := range folders {
-		keys, err := k.storage.List(ctx, folder, false)
-		if err != nil || folder == k.folder || slices.ContainsFunc(keys, isRecent) {
+		keys[folder], _ = k.storage.List(ctx, folder, false)
+		for _, key := range keys[folder] {
+			if s, isBucket := spanOf(path.Base(key)); isBucket {
+				newest[folder], latest = max(newest[folder], s.start), max(latest, s.start)
+			}
+		}
+	}
+	for folder, start := range newest {
+		if folder == k.folder || start >= min(latest, now.Unix())-k.traffic.keepDays*day {
 			continue
 		}
-		for _, key := range keys {
+		for _, key := range keys[folder] {
 			if isOurs(key) {
 				_ = k.storage.Delete(ctx, key)
 			}

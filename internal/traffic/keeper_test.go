@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"net/netip"
+	"os"
 	"path"
 	"strings"
 	"testing"
@@ -27,7 +28,7 @@ func newKeeper(storage Storage, setAside *[]string) *Keeper {
 
 // These are version 1 of the stored formats, which later versions must go on reading.
 var storedFiles = map[string]string{
-	"2030-01-01.json": `{"version":1,"counted_seconds":60,"names":["a","GPTBot","ai-training",""],"rows":"AAECAwAABwAAAAAAAOgHAA=="}`,
+	"2030-01-01.json": `{"version":1,"origins":[7],"counted_seconds":60,"names":["a","GPTBot","ai-training",""],"rows":"AAECAwAABwAAAAAAAOgHAA=="}`,
 	"bans.json":       `{"version":1,"bans":[{"network":"198.51.100.7/32","trap":"/maze/","site":"a","user_agent":"x","since":"2030-01-01T00:00:00Z","until":"2030-01-02T00:00:00Z"}]}`,
 }
 
@@ -62,18 +63,19 @@ func TestWhatIsStoredOutlivesARestart(t *testing.T) {
 	}
 }
 
+// The node that starts has a clock that is a year ahead.
 func TestOnlyAFolderThatIsLongAbandonedIsEmptied(t *testing.T) {
 	storage, ctx := &certmagic.FileStorage{Path: t.TempDir()}, t.Context()
 	stays := map[string]bool{
 		"gone/2029-11-30.json": false, "gone/bans.json": false, "gone/bans.json.set-aside-1": true,
-		"down/2029-11-30.json": true, "down/2029-12-03.json": true, "down/bans.json": true,
+		"down/2029-11-30.json": true, "down/2029-12-03.json": true, "up/2030-01-01T11.json": true, "down/bans.json": true,
 	}
 	for key := range stays {
 		if err := storage.Store(ctx, key, []byte("{}")); err != nil {
 			t.Fatal(err)
 		}
 	}
-	if err := newKeeper(storage, nil).Sync(ctx, noon); err != nil {
+	if err := newKeeper(storage, nil).Sync(ctx, noon.AddDate(1, 0, 0)); err != nil {
 		t.Fatal(err)
 	}
 	for key, want := range stays {
@@ -103,7 +105,7 @@ func TestWhatIsStoredFollowsTheStorageAndTheClock(t *testing.T) {
 	err := k.Sync(ctx, noon)
 	k.MoveTo(moved, "f")
 	stored := func(name string) string { data, _ := moved.Load(ctx, "f/"+name); return string(data) }
-	if err := cmp.Or(err, k.Sync(ctx, noon)); err != nil || !strings.Contains(stored(bansName), "198.51.100.7") || strings.Contains(stored(bansName), "203.0.113.9") {
+	if err := cmp.Or(err, k.Sync(ctx, noon)); err != nil || !strings.Contains(stored(bansName), "198.51.100.7") || !strings.Contains(stored(bansName), `"lifted":true`) {
 		t.Errorf("%v, and the new storage has the bans %s", err, stored(bansName))
 	}
 	if err := k.Sync(ctx, noon.AddDate(10, 0, 0)); err != nil || strings.Contains(stored(bansName), "198.51.100.7") {
@@ -133,6 +135,24 @@ func TestAMoveAddsWhatThePlaceHoldsOnce(t *testing.T) {
 	err := restarted.Sync(ctx, noon)
 	if r := restarted.traffic.Report(Query{Period: Month, End: noon}); err != nil || r.Disallowed != 7+6 || len(restarted.bans.Active(noon)) != 1 {
 		t.Errorf("got %+v, %v", r.Counts, err)
+	}
+}
+
+func TestACopyOfTheStorageIsNotCountedTwice(t *testing.T) {
+	first, copied, ctx := &certmagic.FileStorage{Path: t.TempDir()}, &certmagic.FileStorage{Path: t.TempDir()}, t.Context()
+	k := newKeeper(first, nil)
+	count := func() error {
+		k.traffic.Record(hit("a", "GPTBot", "/a", enforce.Disallowed, noon))
+		return k.Sync(ctx, noon)
+	}
+	err := errors.Join(count(), os.CopyFS(copied.Path, os.DirFS(first.Path)), count())
+	k.MoveTo(copied, "f")
+	err = errors.Join(err, count())
+	k = newKeeper(copied, nil)
+	err = errors.Join(err, count())
+	k.MoveTo(first, "f")
+	if err = errors.Join(err, count()); err != nil || k.traffic.Report(Query{Period: Month, End: noon}).Disallowed != 5 {
+		t.Errorf("got %+v, %v", k.traffic.Report(Query{Period: Month, End: noon}).Counts, err)
 	}
 }
 
@@ -173,7 +193,7 @@ func FuzzStored(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		k := newKeeper(nil, nil)
 		_ = k.restoreBans(data)
-		if err := k.restoreBucket(span{floor(noon.Unix(), day), day}, data); (err == nil) != (len(k.traffic.Report(Query{Period: Week, End: noon}).Series) == 1) {
+		if _, err := k.restoreBucket(span{floor(noon.Unix(), day), day}, data); (err == nil) != (len(k.traffic.Report(Query{Period: Week, End: noon}).Series) == 1) {
 			t.Errorf("%v, but it is in the report", err)
 		}
 	})

@@ -4,85 +4,69 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"path"
 	"slices"
 	"time"
 )
 
-// restore reads those of the folder's files that are not known, and has the missing ones written again.
-func (k *Keeper) restore(ctx context.Context, keys []string, now time.Time) error {
-	var errs []error
-	isThere := map[string]bool{}
+// restore reads those of the folder's files that it has not yet, and forgets those that are gone.
+func (k *Keeper) restore(ctx context.Context, keys []string, now time.Time) (err error) {
 	// The bans come first, since they decide requests.
 	slices.Sort(keys)
+	files := map[string]file{}
 	for _, key := range slices.Backward(keys) {
-		name := path.Base(key)
-		isThere[name] = true
-		if isOurs(key) && !k.known[name] {
-			err := k.restoreFile(ctx, key, now)
-			k.known[name], errs = err == nil, append(errs, err)
+		f, isKnown := k.files[path.Base(key)]
+		if isOurs(key) && (!isKnown || f.isUnread) {
+			var failure error
+			f.bucket, failure = k.restoreFile(ctx, key, now)
+			f.isUnread, err = failure != nil, cmp.Or(err, failure)
 		}
+		files[path.Base(key)] = f
 	}
-	for name := range k.sums {
-		if !isThere[name] {
-			k.markChanged(name)
-		}
-	}
-	maps.DeleteFunc(k.known, func(name string, isKnown bool) bool { return !isKnown && !isThere[name] })
-	return cmp.Or(errs...)
+	k.files = files
+	return err
 }
 
-// markChanged has a file written again, or deleted if it has expired.
-func (k *Keeper) markChanged(name string) {
-	if s, isBucket := spanOf(name); isBucket {
-		k.stored[s] = nil
-	} else {
-		k.bansSeen = 0
-	}
-}
-
-func (k *Keeper) restoreFile(ctx context.Context, key string, now time.Time) error {
+// restoreFile returns the traffic's bucket, if the file has all of its counts.
+func (k *Keeper) restoreFile(ctx context.Context, key string, now time.Time) (held *bucket, err error) {
 	data, err := k.storage.Load(ctx, key)
-	name := path.Base(key)
-	sum := sumOf(name, data)
-	if err != nil || sum == k.sums[name] {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	k.markChanged(name)
 	var cause error
-	switch s, isBucket := spanOf(name); {
-	case !isBucket:
+	if s, isBucket := spanOf(path.Base(key)); isBucket {
+		held, cause = k.restoreBucket(s, data)
+	} else {
 		cause = k.restoreBans(data)
-	case !k.earlier[sum]:
-		cause = k.restoreBucket(s, data)
 	}
 	if cause == nil {
-		k.sums[name] = sum
-		return nil
+		return held, nil
 	}
 	newKey := fmt.Sprintf("%s.set-aside-%d", key, now.UnixNano())
 	if err := k.storage.Store(ctx, newKey, data); err != nil {
-		return fmt.Errorf("%s cannot be read (%w), or set aside: %w", key, cause, err)
+		return nil, fmt.Errorf("%s cannot be read (%w), or set aside: %w", key, cause, err)
 	}
 	k.setAside(key, newKey, cause)
-	return k.storage.Delete(ctx, key)
+	return nil, k.storage.Delete(ctx, key)
 }
 
-func (k *Keeper) restoreBucket(s span, data []byte) error {
-	b := new(bucket)
-	if err := cmp.Or(decode(data, b, &b.Version, bucketVersion), b.each(func(key, *tally) bool { return true })); err != nil {
-		return err
+func (k *Keeper) restoreBucket(s span, data []byte) (held *bucket, err error) {
+	stored := new(bucket)
+	if err := cmp.Or(decode(data, stored, &stored.Version, bucketVersion), stored.each(func(key, *tally) bool { return true })); err != nil {
+		return nil, err
 	}
 	t := k.traffic
 	t.settling.Lock()
 	defer t.settling.Unlock()
-	k.stored[s] = b
-	if sinceStart := t.buckets[s]; sinceStart != nil {
-		b = b.with(s, time.Duration(sinceStart.Counted*float64(time.Second)), sinceStart.unpack())
+	b := stored
+	if own := t.buckets[s]; own != nil {
+		b = own.joined(s, stored)
 	}
 	t.buckets[s] = b
-	return nil
+	if b.compare(stored) > 0 {
+		return nil, nil
+	}
+	return b, nil
 }
 
 func (k *Keeper) restoreBans(data []byte) error {
