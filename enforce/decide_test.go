@@ -132,6 +132,19 @@ func TestNoListedNameShutsASearchEngineOut(t *testing.T) {
 	}
 }
 
+func TestATranslatorsRangeExemptsOnlyThoseWhoComeThroughIt(t *testing.T) {
+	for _, network := range []string{"64:ff9b::/96", "64:ff9b::/64"} {
+		p := policyOf(t, Config{Deny: []string{"GPTBot"}, Exempt: []string{network}}, "")
+		for client, isRefused := range map[string]bool{"64:ff9b::198.51.100.7": false, "198.51.100.7": true} {
+			r := get("GPTBot", "/")
+			r.Address = identity.AddressOf(client, client, false, nil)
+			if p.Decide(r, nil).Action.Refuses() != isRefused {
+				t.Errorf("%s under %s", client, network)
+			}
+		}
+	}
+}
+
 func TestAnExemptPathIsNoWayToAnother(t *testing.T) {
 	p := policyOf(t, Config{Exempt: []string{"/health"}}, "User-agent: *\nDisallow: /\n")
 	for _, target := range []string{"/health/../a", "/robots.txt/../a", "/.well-known/acme-challenge/../../a"} {

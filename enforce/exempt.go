@@ -51,6 +51,7 @@ func parseExemptions(words []string) (e exemptions, err error) {
 
 // covers reports whether the client is exempt. An impostor is not the bot that it names.
 func (e *exemptions) covers(r *Request) bool {
-	return r.Address.IP.IsValid() && e.networks.Contains(r.Address.IP) ||
+	has := func(addr netip.Addr) bool { return addr.IsValid() && e.networks.Contains(addr) }
+	return has(r.Address.IP) || has(r.Address.Translated) ||
 		r.Identity != identity.Impostor && slices.ContainsFunc(e.who, func(who bots.Who) bool { return who.Selects(r.Client) })
 }

@@ -105,17 +105,17 @@ func (s *compiled) withPresets(own []robots.Rule, start string) []robots.Rule {
 // outranking returns copies of the Allow rules that are too short to win against a pattern of some length.
 // Wildcards make them longer, and match nothing more. A Disallow that wins against one of them gets a longer copy too.
 func outranking(own []robots.Rule, length int) (copies []robots.Rule) {
-	padding := 0
+	shortestAllow, isOwn := length, map[robots.Rule]bool{}
 	for _, r := range own {
+		isOwn[r] = true
 		if r.Allow {
-			padding = max(padding, length-len(r.Pattern))
+			shortestAllow = min(shortestAllow, len(r.Pattern))
 		}
 	}
 	for _, r := range own {
-		outranksAnAllow := slices.ContainsFunc(own, func(a robots.Rule) bool { return a.Allow && len(a.Pattern) < len(r.Pattern) })
-		if padding > 0 && (r.Allow || outranksAnAllow) {
-			r.Pattern = lengthen(r.Pattern, padding)
-			if !slices.Contains(own, r) {
+		if shortestAllow < length && (r.Allow || len(r.Pattern) > shortestAllow) {
+			r.Pattern = lengthen(r.Pattern, length-shortestAllow)
+			if !isOwn[r] {
 				copies = append(copies, r)
 			}
 		}

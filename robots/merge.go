@@ -100,6 +100,7 @@ type merger struct {
 	closed      map[string]bool // names that may crawl nothing
 	hasWildcard bool
 	unreached   []string         // names that need the common lines, and have not got them in their own block
+	parted      []NewGroup       // preferences that have shared a block with crawlers
 	dropped     map[int]bool     // lines to comment out
 	inserted    map[int][]string // what to write after a line
 	copied      int              // bytes in inserted
@@ -140,7 +141,7 @@ func (m *merger) write(text string) (merged string, moved []int) {
 
 // newGroups returns those to write before the file's own, and those to write after.
 func (m *merger) newGroups() (first, last []NewGroup) {
-	groups := slices.Clone(m.add.Groups)
+	groups := slices.Concat(m.add.Groups, m.parted)
 	var names, googles []string
 	seen := map[string]bool{}
 	for _, name := range m.unreached {

@@ -70,6 +70,8 @@ func rulesOnly(all []shapedRule) (rules []Rule) {
 	return rules
 }
 
+func (r shapedRule) unnumbered() Rule { return Rule{Allow: r.Allow, Pattern: r.Pattern} }
+
 // mayOverlap is false only if no target matches both rules.
 func (r shapedRule) mayOverlap(other shapedRule) bool {
 	return other.key != "" && (strings.HasPrefix(r.start, other.start) || strings.HasPrefix(other.start, r.start))
@@ -80,20 +82,27 @@ func (r shapedRule) covers(other shapedRule) bool {
 	return r.shape == everything || r.key != "" && r.key == r.start && !r.anchored && strings.HasPrefix(other.start, r.key)
 }
 
+// mostPairs is how many pairs of rules are worth comparing to leave some out of a group.
+const mostPairs = 4 << 20
+
 // neededOf returns the added rules that a group lacks. Unless all are wanted, it
 // leaves out those that can change no answer there.
 func neededOf(added, own []shapedRule, all bool) (needed []Rule) {
+	all = all || len(added)*(len(added)+len(own)) > mostPairs
+	lacks := make(map[Rule]bool, len(added))
 	for _, r := range added {
-		has, covered, opposed := false, r.Allow, false
-		for _, other := range own {
-			has = has || other.Allow == r.Allow && other.Pattern == r.Pattern
-			covered = covered || !other.Allow && other.covers(r)
-			opposed = opposed || other.Allow != r.Allow && r.mayOverlap(other)
-		}
-		if has {
+		lacks[r.unnumbered()] = true
+	}
+	for _, r := range own {
+		delete(lacks, r.unnumbered())
+	}
+	for _, r := range added {
+		covers := func(other shapedRule) bool { return !other.Allow && other.covers(r) }
+		opposes := func(other shapedRule) bool { return other.Allow != r.Allow && r.mayOverlap(other) }
+		if !lacks[r.unnumbered()] {
 			continue
 		}
-		if all || !covered || opposed || slices.ContainsFunc(added, func(other shapedRule) bool { return other.Allow != r.Allow && r.mayOverlap(other) }) {
+		if all || !r.Allow && !slices.ContainsFunc(own, covers) || slices.ContainsFunc(own, opposes) || slices.ContainsFunc(added, opposes) {
 			needed = append(needed, r.Rule)
 		}
 	}

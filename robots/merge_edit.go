@@ -66,7 +66,11 @@ func (m *merger) takesAllow(name string) bool {
 func (m *merger) edit(b *block) {
 	var kept []string
 	meant := make([][]string, len(b.sections)) // the names that the author gave each section's lines
+	isShared := !m.common.isEmpty() && slices.ContainsFunc(b.sections, func(s section) bool { return slices.ContainsFunc(s.names, m.isKeptCrawler) })
 	for i := range b.sections {
+		if isShared {
+			m.partPreferences(&b.sections[i], m.rulesOf(b))
+		}
 		meant[i] = m.keptNames(&b.sections[i])
 		kept = append(kept, meant[i]...)
 		// Without their names, these lines would join the group above.
@@ -86,10 +90,8 @@ func (m *merger) edit(b *block) {
 		m.insert(b.last().names[0].line, "User-agent: nobody")
 	}
 	var added []Rule
-	if slices.ContainsFunc(kept, isPreference) {
-		// Whatever went into this block would change the preference.
-		m.unreached = append(m.unreached, slices.DeleteFunc(kept, isPreference)...)
-	} else {
+	// Whatever went into a preference's block would change it.
+	if !slices.ContainsFunc(kept, isPreference) {
 		for i := range b.sections {
 			m.editFields(&b.sections[i], meant[i], i == last && isShut(rules))
 		}
@@ -99,6 +101,23 @@ func (m *merger) edit(b *block) {
 	// A block needs a rule, or the next group would join it.
 	if len(added) > 0 || len(rules) == 0 {
 		m.insert(b.lastLine(rules), ruleLines(added)...)
+	}
+}
+
+func (m *merger) isKeptCrawler(name field) bool {
+	return !isPreference(name.value) && !m.isReplaced(name)
+}
+
+// partPreferences moves the preferences among a section's names to a group of their own, so that the rest can be edited.
+func (m *merger) partPreferences(s *section, rules []Rule) {
+	var names []string
+	for _, name := range s.names {
+		if isPreference(name.value) && !m.isReplaced(name) {
+			m.dropped[name.line], names = true, append(names, name.value)
+		}
+	}
+	if names != nil {
+		m.parted = append(m.parted, NewGroup{Names: names, Rules: rules})
 	}
 }
 
@@ -148,7 +167,7 @@ func (m *merger) editRules(rules []Rule, kept, meant []string) []Rule {
 // keptNames drops the User-agent lines of replaced names, and returns the rest.
 func (m *merger) keptNames(s *section) (kept []string) {
 	for _, name := range s.names {
-		if m.isReplaced(name) {
+		if m.dropped[name.line] || m.isReplaced(name) {
 			m.dropped[name.line] = true
 			continue
 		}

@@ -47,7 +47,12 @@ func TestMerge(t *testing.T) {
 		},
 		"nothing is copied into a preference": {
 			"User-agent: __usage_ai-training\nUser-agent: A\nDisallow: /paid/\n", Additions{Rules: []Rule{{Allow: true, Pattern: "/paid/"}}, CrawlDelay: time.Second},
-			"User-agent: __usage_ai-training\nUser-agent: A\nDisallow: /paid/\n\nUser-agent: *\nCrawl-delay: 1\nAllow: /paid/\n\nUser-agent: A\nCrawl-delay: 1\nAllow: /paid/\n",
+			"# overridden: User-agent: __usage_ai-training\nUser-agent: A\nCrawl-delay: 1\n# overridden: Disallow: /paid/\nAllow: /paid/\n\n" +
+				"User-agent: __usage_ai-training\nDisallow: /paid/\n\nUser-agent: *\nCrawl-delay: 1\nAllow: /paid/\n",
+		},
+		"a signal's path may hold a comma or start with a wildcard": {
+			"User-agent: *\nContent-Signal: *.doc ai-train=yes\nDisallow:\n", Additions{ContentSignals: []string{"search=yes", "/c,d/ search=no"}},
+			"User-agent: *\nContent-Signal: search=yes\nContent-Signal: /c,d/ search=no\nContent-Signal: *.doc ai-train=yes\nDisallow:\n",
 		},
 		"signals merge by key and path": {
 			"User-agent: *\nContent-Signal: Search = no, ai-input=no\nContent-Signal: /paid/ ai-train=no\nDisallow:\n", Additions{ContentSignals: []string{"search=yes", "/new/ use=full"}},

@@ -14,10 +14,11 @@ type signalLine struct {
 }
 
 func parseSignal(value string) (l signalLine) {
-	words := strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' || r == '\t' })
-	if len(words) > 0 && words[0][0] == '/' {
-		l.path, words = words[0], words[1:]
+	words := strings.Fields(value)
+	if len(words) > 0 && strings.ContainsAny(words[0][:1], "/*") {
+		l.path, words = strings.TrimSuffix(words[0], ","), words[1:]
 	}
+	words = strings.Fields(strings.ReplaceAll(strings.Join(words, " "), ",", " "))
 	if l.path == "/" {
 		l.path = ""
 	}

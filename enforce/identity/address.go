@@ -14,6 +14,8 @@ type Address struct {
 	IP netip.Addr
 	// Proxy is set if IP is not the client's own, but that of a proxy before it.
 	Proxy bool
+	// Translated is the address of 64:ff9b::/96 that IP came in, if it did.
+	Translated netip.Addr
 }
 
 // clientHeaders are those in which CDNs name the client that they act for.
@@ -22,21 +24,20 @@ var clientHeaders = []string{"Cf-Connecting-Ip", "True-Client-Ip", "Fastly-Clien
 // AddressOf returns the address of a client. peer is the other end of the
 // connection, and client is what its forwarding headers say if it is trusted.
 func AddressOf(peer, client string, trusted bool, h http.Header) Address {
-	a := Address{IP: ParseAddr(client)}
+	a := parseAddress(client)
 	has := func(name string) bool { return len(h[name]) > 0 }
-	switch chain := h["X-Forwarded-For"]; {
+	switch chain, isFromCDN := h["X-Forwarded-For"], slices.ContainsFunc(clientHeaders, has); {
 	case !trusted:
-		a.Proxy = len(chain) > 0 || has("Forwarded") || has("X-Real-Ip") || slices.ContainsFunc(clientHeaders, has)
+		a.Proxy = len(chain) > 0 || isFromCDN || has("Forwarded") || has("X-Real-Ip")
 	case client == peer:
 		a.Proxy = true // it named no client
+	case isFromCDN:
+		a.Proxy = !slices.ContainsFunc(clientHeaders, func(name string) bool { return ParseAddr(h.Get(name)) == a.IP })
 	case len(chain) > 0 && chain[0] != client:
 		// Addresses before the client's were either made up by it, or it is a CDN
 		// in front of the trusted proxy. A CDN leaves other marks too.
-		if first, _, _ := strings.Cut(chain[0], ","); ParseAddr(strings.TrimSpace(first)) != a.IP {
-			vouches := func(name string) bool { return ParseAddr(h.Get(name)) == a.IP }
-			marked := has("Via") || has("Cdn-Loop") || has("X-Real-Ip") || slices.ContainsFunc(clientHeaders, has)
-			a.Proxy = marked && !slices.ContainsFunc(clientHeaders, vouches)
-		}
+		first, _, _ := strings.Cut(chain[0], ",")
+		a.Proxy = ParseAddr(strings.TrimSpace(first)) != a.IP && (has("Via") || has("Cdn-Loop") || has("X-Real-Ip"))
 	}
 	return a
 }
@@ -46,19 +47,21 @@ var translated = netip.MustParsePrefix("64:ff9b::/96")
 
 // ParseAddr returns an address in its plain form, or the zero one. An IPv4 address
 // that is written as IPv6, or was translated to it, is the IPv4 address.
-func ParseAddr(text string) netip.Addr {
+func ParseAddr(text string) netip.Addr { return parseAddress(text).IP }
+
+func parseAddress(text string) Address {
 	addr, _ := netip.ParseAddr(text)
 	addr = addr.Unmap().WithZone("")
 	if translated.Contains(addr) {
 		bytes := addr.As16()
-		return netip.AddrFrom4([4]byte(bytes[12:]))
+		return Address{IP: netip.AddrFrom4([4]byte(bytes[12:])), Translated: addr}
 	}
-	return addr
+	return Address{IP: addr}
 }
 
 // Forwarded yields the addresses in a request's forwarding headers, which anyone can write.
 func Forwarded(h http.Header) iter.Seq[netip.Addr] {
-	isSeparator := func(r rune) bool { return strings.ContainsRune(`,;=" `, r) }
+	isSeparator := func(r rune) bool { return strings.ContainsRune(",;=\" \t", r) }
 	return func(yield func(netip.Addr) bool) {
 		for _, name := range append([]string{"X-Forwarded-For", "Forwarded", "X-Real-Ip"}, clientHeaders...) {
 			for word := range strings.FieldsFuncSeq(strings.Join(h[name], ","), isSeparator) {
@@ -100,7 +103,8 @@ func ParsePrefix(text string) (netip.Prefix, error) {
 	if err != nil {
 		return prefix, fmt.Errorf("%q is not an address or a CIDR range", text)
 	}
-	if addr := prefix.Addr(); (addr.Is4In6() || translated.Contains(addr)) && prefix.Bits() >= 96 {
+	// All of 64:ff9b::/96 means those who come through the translator, and not all of IPv4.
+	if addr := prefix.Addr(); addr.Is4In6() && prefix.Bits() >= 96 || translated.Contains(addr) && prefix.Bits() > 96 {
 		prefix = netip.PrefixFrom(ParseAddr(addr.String()), prefix.Bits()-96)
 	}
 	return prefix.Masked(), nil

@@ -2,6 +2,7 @@ package identity
 
 import (
 	"net/http"
+	"slices"
 	"testing"
 )
 
@@ -21,9 +22,16 @@ func TestAddressOf(t *testing.T) {
 		{client, true, http.Header{"X-Forwarded-For": {"203.0.113.7, " + client}}, false},
 		{client, true, http.Header{"X-Forwarded-For": {"203.0.113.7, " + client}, "Cf-Connecting-Ip": {client}}, false},
 		{client, true, http.Header{"X-Forwarded-For": {"203.0.113.7, " + client}, "Cf-Connecting-Ip": {"203.0.113.7"}}, true},
+		{client, true, http.Header{"X-Forwarded-For": {client}, "Cf-Connecting-Ip": {"203.0.113.7"}}, true},
 	} {
 		if got := AddressOf(peer, c.client, c.trusted, c.header); got.Proxy != c.proxy || got.IP.String() != c.client {
 			t.Errorf("case %d: got %+v", i, got)
 		}
+	}
+}
+
+func TestForwardedTakesAnySpace(t *testing.T) {
+	if got := slices.Collect(Forwarded(http.Header{"X-Forwarded-For": {"192.0.2.1,\t192.0.2.2"}})); len(got) != 2 {
+		t.Errorf("got %v", got)
 	}
 }

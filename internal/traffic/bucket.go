@@ -16,6 +16,14 @@ import (
 // span is an hour or a day, in UTC.
 type span struct{ start, seconds int64 }
 
+// halves is the room that its bucket has: see [bounded].
+func (s span) halves() int {
+	if s.seconds == hour {
+		return 1
+	}
+	return 2
+}
+
 // A day's bucket has at most so many rows that are exact, of which so many are for
 // bots that no list knows, and so many bytes of each unbounded kind. An hour's has half.
 const (
@@ -92,7 +100,7 @@ func (b *bucket) with(s span, counted time.Duration, more []row) *bucket {
 	}
 	next := &bucket{bucketVersion, b.Origins, b.Counted + counted.Seconds(), b.Names, b.Rows}
 	if len(more) > 0 {
-		next.pack(bounded(summed(append(b.unpack(), more...)), s))
+		next.pack(bounded(summed(append(b.unpack(), more...)), s.halves()))
 	}
 	return next
 }
@@ -138,11 +146,8 @@ func summed(all []row) []row {
 }
 
 // bounded drops the lightest details, and adds the smallest clients to their site's "other". So totals stay exact. It works in place.
-func bounded(all []row, s span) []row {
-	share := 1
-	if s.seconds == hour {
-		share = 2
-	}
+// halves is the room that there is, in halves of a day's.
+func bounded(all []row, halves int) []row {
 	order := make([]int, len(all))
 	weights := make([]uint64, len(all))
 	for i := range all {
@@ -162,8 +167,8 @@ func bounded(all []row, s span) []row {
 		switch {
 		case r.kind >= rules:
 			used[r.kind] += rowBytes + len(r.detail)
-			isKept[i] = used[r.kind] <= mostKindBytes/share
-		case r.purpose == bots.Human, r.name != Other && exact < mostExactRows/share && (!r.unlisted || unlisted < mostUnlistedRows/share):
+			isKept[i] = used[r.kind] <= mostKindBytes*halves/2
+		case r.purpose == bots.Human, r.name != Other && exact < mostExactRows*halves/2 && (!r.unlisted || unlisted < mostUnlistedRows*halves/2):
 			isKept[i] = true
 			exact++
 			if r.unlisted {

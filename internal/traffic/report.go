@@ -15,6 +15,9 @@ const (
 	mostRowsOfBot = 25
 )
 
+// However long its period, a report works on the room of four days' buckets, and on so many rows beyond that.
+const reportHalves, rowsBeforeBounding = 8, 50_000
+
 // Query chooses what a report is of.
 type Query struct {
 	// Site and Bot are "" for all.
@@ -133,7 +136,8 @@ func (t *Traffic) Report(q Query) Report {
 	buckets := maps.Clone(t.buckets)
 	t.settling.Unlock()
 
-	sums := sums{}
+	var rows []row
+	limit := rowsBeforeBounding
 	for start := first; start <= q.End.Unix(); start += step {
 		b := buckets[span{start, step}]
 		if b == nil {
@@ -144,13 +148,21 @@ func (t *Traffic) Report(q Query) Report {
 			if q.Site != "" && k.site != q.Site || q.Bot != "" && !strings.EqualFold(k.name, q.Bot) && k.listed().name != q.Bot {
 				continue
 			}
-			sums.add(k, n)
+			rows = append(rows, row{k, *n})
 			if k.kind == totals && k.name != "" {
 				ofBots.add(n)
 			}
 		}
+		if len(rows) > limit {
+			rows = bounded(summed(rows), reportHalves)
+			limit = len(rows) + rowsBeforeBounding
+		}
 		r.CountedSeconds += int64(b.Counted)
 		r.Series = append(r.Series, Step{time.Unix(start, 0).UTC(), ofBots.counts().Verdicts})
+	}
+	sums := sums{}
+	for i := range rows {
+		sums.add(rows[i].key, &rows[i].tally)
 	}
 	sums.fill(&r)
 	return r

@@ -241,7 +241,7 @@ func (t *Traffic) Settle() {
 	rows, counted := map[span][]row{}, map[span]time.Duration{}
 	for start, table := range open {
 		ofDay := span{floor(start, day), day}
-		top := bounded(table.rows(), ofDay)
+		top := bounded(table.rows(), ofDay.halves())
 		for _, s := range []span{{start, hour}, ofDay} {
 			rows[s], counted[s] = append(rows[s], top...), counted[s]+table.counted
 		}

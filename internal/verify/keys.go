@@ -46,10 +46,11 @@ type publicKey struct {
 // types, since a directory may list them beside those that it signs with.
 func parseKeys(data []byte) (keySet, error) {
 	var set struct{ Keys []json.RawMessage }
-	if err := json.Unmarshal(data, &set); err != nil {
+	var members map[string]json.RawMessage
+	if err := cmp.Or(json.Unmarshal(data, &set), json.Unmarshal(data, &members)); err != nil {
 		return nil, fmt.Errorf("not a JWK Set: %w", err)
 	}
-	isSet := set.Keys != nil
+	isSet := set.Keys != nil || members["keys"] != nil // even if that is null
 	if !isSet {
 		set.Keys = append(set.Keys, data)
 	}

@@ -73,8 +73,10 @@ func FuzzSignature(f *testing.F) {
 }
 
 func TestAnEmptiedDirectoryReplacesItsKeys(t *testing.T) {
-	if keys, err := keysKind.Parse("https://agent.example"+directoryPath, []byte(`{"keys": []}`)); err != nil || len(keys) != 0 {
-		t.Errorf("got %v, %v", keys, err)
+	for _, text := range []string{`{"keys": []}`, `{"keys": null}`} {
+		if keys, err := keysKind.Parse("https://agent.example"+directoryPath, []byte(text)); err != nil || len(keys) != 0 {
+			t.Errorf("%s: got %v, %v", text, keys, err)
+		}
 	}
 	for location, text := range map[string]string{"keys.json": `{"keys": []}`, "https://agent.example": `{"error": "busy"}`} {
 		if _, err := keysKind.Parse(location, []byte(text)); err == nil {
