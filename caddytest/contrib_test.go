@@ -40,6 +40,7 @@ func TestTheFail2banFilter(t *testing.T) {
 	if slices.Sort(got); !slices.Equal(got, []string{"198.51.100.1", "198.51.100.3", "2001:db8::2"}) {
 		t.Errorf("it finds %q in\n%s", got, s.read("access.log"))
 	}
+	contains(t, s.callAdmin("GET", "/metrics", "").body, `caddy_robots_labelled_total{bot="AhrefsBot",purpose="seo"`)
 }
 
 func TestTheAlertsAndTheWorkflow(t *testing.T) {

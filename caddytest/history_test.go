@@ -136,6 +136,7 @@ func TestHistoryAndBansOutliveARestart(t *testing.T) {
 		t.Errorf("%d requests are left", got.Requests)
 	}
 	s.expect(request{ua: unknown, path: "/", send: stranger, status: 403})
+	contains(t, s.callAdmin("GET", "/robots/api/traffic?ban=198.51.100.0/24", "").body, `"network":"198.51.100.7/32"`)
 	contains(t, s.log(), "set aside", "it has version 2")
 	for name, text := range unreadable {
 		aside, _ := filepath.Glob(filepath.Join(s.dir, name+".set-aside-*"))

@@ -78,6 +78,31 @@ func TestAButtonThatNoPostReachesIsReported(t *testing.T) {
 	s.invoke(invocation{"lint -c Caddyfile", "", 1, []string{"a POST does not reach this robots directive"}})
 }
 
+func TestAPageMayIncludeWhatIsDisallowed(t *testing.T) {
+	t.Parallel()
+	s := start(t, site{
+		config: "robots {\ndisallow /parts/\nchallenge\n}\nroot * www\ntemplates\nfile_server",
+		files:  map[string]string{"www/index.html": `{{httpInclude "/parts/a.html"}}`, "www/parts/a.html": "A part"},
+	})
+	s.expect(
+		request{ua: google, path: "/", has: []string{"A part"}}, request{ua: chrome, path: "/", has: []string{"A part"}},
+		request{ua: google, path: "/parts/a.html", send: headers{"Caddy-Templates-Include": "1"}, status: 403},
+	)
+	if got := s.report("").Requests; got != 3 {
+		t.Errorf("%d requests are counted", got)
+	}
+}
+
+func TestASiteWithNoHostDoesNotAnswerForAnotherServer(t *testing.T) {
+	t.Parallel()
+	other := "b.test:" + port(freeAddr())
+	s := prepare(t, site{caddyfile: "http://:{$PORT} {\nrobots {\ndisallow /a\n}\n}\nhttp://" + other + " {\nrespond b\n}"})
+	s.invoke(
+		invocation{"check -c Caddyfile -a Googlebot http://" + other + "/a", "", 2, []string{"no site with the robots directive answers"}},
+		invocation{"check -c Caddyfile -a Googlebot http://b.test:1/a", "", 1, []string{"disallowed"}},
+	)
+}
+
 func TestBlocksAddUp(t *testing.T) {
 	play(t, []scenario{{
 		"each site has its own sum",

@@ -41,7 +41,7 @@ func (p *Policy) findVerdict(r *Request, state *State, d *Decision) {
 		answerReply(r, d)
 		return
 	}
-	if IsAlwaysOpen(r.Target) || p.open.has(r) || p.ruleFor(r.Client).target.has(r) {
+	if r.Included || IsAlwaysOpen(r.Target) || p.open.has(r) || p.ruleFor(r.Client).target.has(r) {
 		return
 	}
 	if p.exempt.paths.Find(r.Target) >= 0 {

@@ -26,6 +26,8 @@ type Request struct {
 	Reply   Reply
 	// Provisional is set while the site's own file is not yet in the policy. No one is banned by such a policy.
 	Provisional bool
+	// Included is set for the server's own request for a part of a page that it has let through. It is never refused.
+	Included bool
 	// Site names the site whatever its host, for the challenge's budget.
 	Site string
 	// Time is needed only with a State.

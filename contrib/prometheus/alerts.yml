@@ -3,12 +3,14 @@ groups:
   - name: caddy-robots
     rules:
       - alert: SearchEngineRefused
-        # A few refusals are normal: a crawler's copy of robots.txt may be a day old.
+        # A few refusals are normal: a crawler's copy of robots.txt may be a day old. Under `action tag` there are none.
         expr: |
           sum by (instance, site, bot) (increase(caddy_robots_requests_total{bot=~"Googlebot|bingbot|Applebot|DuckDuckBot|YandexBot|Baiduspider", identity!="impostor", verdict!="allowed"}[1h])) > 10
           and
           sum by (instance, site, bot) (rate(caddy_robots_requests_total{identity!="impostor", verdict!="allowed"}[1h]))
             / sum by (instance, site, bot) (rate(caddy_robots_requests_total{identity!="impostor"}[1h])) > 0.25
+          unless
+          sum by (instance, site, bot) (increase(caddy_robots_labelled_total[15m])) > 0
         for: 15m
         labels:
           severity: critical

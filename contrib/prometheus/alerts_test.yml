@@ -9,6 +9,8 @@ tests:
       - {series: 'caddy_robots_requests_total{bot="bingbot", identity="verified", verdict="disallowed"}', values: 0+1x120}
       - {series: 'caddy_robots_requests_total{bot="bingbot", identity="verified", verdict="allowed"}', values: 0+50x120}
       - {series: 'caddy_robots_requests_total{bot="GPTBot", identity="verified", verdict="disallowed"}', values: 0+50x120}
+      - {series: 'caddy_robots_requests_total{bot="Applebot", identity="verified", verdict="disallowed"}', values: 0+50x120}
+      - {series: 'caddy_robots_labelled_total{bot="Applebot"}', values: 0+50x120}
       - {series: 'caddy_robots_refresh_age_seconds{kind="list", source="a"}', values: 0+60x120}
       - {series: 'caddy_robots_refresh_failures_total{kind="list", source="a"}', values: 0+1x120}
       - {series: 'caddy_robots_refresh_age_seconds{kind="site", source="quiet"}', values: 900000+60x120}

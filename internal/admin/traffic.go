@@ -46,12 +46,12 @@ func getTraffic(c adminCall) (any, error) {
 	}, nil
 }
 
-// notMatching finds a ban by an address in it, or by any part of its text.
+// notMatching finds a ban by an address or a range that it overlaps, or by any part of its text.
 func notMatching(search string) func(pace.Ban) bool {
 	search = strings.ToLower(strings.TrimSpace(search))
-	addr := identity.ParseAddr(search)
+	network, _ := identity.ParsePrefix(search)
 	return func(ban pace.Ban) bool {
-		return search != "" && !ban.Network.Contains(addr) &&
+		return search != "" && !ban.Network.Overlaps(network) &&
 			!strings.Contains(strings.ToLower(ban.Network.String()+" "+ban.Site+" "+ban.Trap+" "+ban.UserAgent), search)
 	}
 }

@@ -25,6 +25,8 @@ type Address struct {
 	scheme string
 	name   string // may hold wildcards, and is "" for any host
 	port   string
+	// taken is what all servers of the configuration listen on.
+	taken listeners
 }
 
 // Addresses is those of a configuration, in the order that they match.
@@ -33,11 +35,13 @@ type Addresses []Address
 // Addresses may be called once the whole configuration is provisioned.
 func (a *App) Addresses() (all Addresses) {
 	servers := slices.SortedFunc(maps.Values(a.servers), func(a, b *server) int { return strings.Compare(a.Name(), b.Name()) })
+	taken := a.allListeners()
 	for _, s := range servers {
 		at := map[string]int{}
 		for _, p := range placements(s.Routes, s.NamedRoutes, []string{""}) {
 			if _, seen := at[p.host]; !seen {
 				at[p.host], all = len(all), append(all, s.address(p.host))
+				all[at[p.host]].taken = taken
 			}
 			all[at[p.host]].Sites = append(all[at[p.host]].Sites, p.site)
 		}
@@ -100,7 +104,7 @@ func (all Addresses) Find(host string) (Address, error) {
 	port := cmp.Or(u.Port(), map[string]string{"http": "80", "https": "443"}[u.Scheme])
 	best, bestFit := Address{}, 0
 	for _, a := range all {
-		if fit := a.fit(u.Scheme, name, port); fit > bestFit && u.Host != "" {
+		if fit := a.fit(u.Scheme, name, port); fit > bestFit && u.Host != "" && !a.isAnothers(u.Port()) {
 			best, bestFit = a, fit
 		}
 	}
@@ -125,6 +129,12 @@ func (all Addresses) Find(host string) (Address, error) {
 // Names reports whether a site has the host among its names. One that answers for any host has none.
 func (all Addresses) Names(host string) bool {
 	return slices.ContainsFunc(all, func(a Address) bool { return a.name != "" && certmagic.MatchWildcard(hostname.Name(host), a.name) })
+}
+
+// isAnothers reports whether a port leads to another server. Any that none listens on may be mapped to this one.
+func (a Address) isAnothers(port string) bool {
+	number, _ := strconv.ParseUint(port, 10, 16)
+	return a.taken.has(uint(number)) && !a.server.listeners.has(uint(number))
 }
 
 // fit is 0 if the address does not answer for the name, and else the greater, the

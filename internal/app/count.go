@@ -22,7 +22,7 @@ func (v *Visit) Meter(w http.ResponseWriter) http.ResponseWriter {
 
 // Count adds the request to the traffic when it ends, once however many handlers it has passed.
 func (v *Visit) Count(facts *enforce.Request) {
-	if v.outer != nil || IsFetch(v.Request.Request) {
+	if v.outer != nil || facts.Included || IsFetch(v.Request.Request) {
 		return
 	}
 	last, host := v.Last(), v.site.hostFor(facts.Host)

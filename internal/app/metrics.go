@@ -13,6 +13,8 @@ import (
 var (
 	requestsMetric = prometheus.NewDesc("caddy_robots_requests_total",
 		"Requests by who sent them and what they got.", []string{"site", "bot", "purpose", "verdict", "identity"}, nil)
+	labelledMetric = prometheus.NewDesc("caddy_robots_labelled_total",
+		"Requests that were not allowed, and that action tag served.", []string{"site", "bot", "purpose"}, nil)
 	doubtsMetric = prometheus.NewDesc("caddy_robots_doubts_total",
 		"Requests that contradict their claim to be a browser's.", []string{"site", "doubt"}, nil)
 	ageMetric = prometheus.NewDesc("caddy_robots_refresh_age_seconds",
@@ -26,6 +28,7 @@ type collector struct{ app *App }
 
 func (collector) Describe(out chan<- *prometheus.Desc) {
 	out <- requestsMetric
+	out <- labelledMetric
 	out <- doubtsMetric
 	out <- ageMetric
 	out <- failuresMetric
@@ -39,9 +42,12 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 		}
 	}
 	for of, n := range c.app.Traffic.Counters(time.Now()) {
-		if of.Doubt != browser.NoDoubt {
+		switch {
+		case of.Labelled:
+			send(labelledMetric, prometheus.CounterValue, float64(n), of.Site, of.Bot, of.Purpose.String())
+		case of.Doubt != browser.NoDoubt:
 			send(doubtsMetric, prometheus.CounterValue, float64(n), of.Site, of.Doubt.String())
-		} else {
+		default:
 			send(requestsMetric, prometheus.CounterValue, float64(n), of.Site, of.Bot, of.Purpose.String(), of.Verdict.String(), of.Identity.String())
 		}
 	}

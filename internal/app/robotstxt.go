@@ -35,7 +35,7 @@ func (v *Visit) visitor(facts *enforce.Request) sitefile.Visitor {
 	scheme := v.Request.Scheme()
 	name, port := hostname.Split(facts.Host)
 	visitor := sitefile.Visitor{Origin: sitefile.Origin{Scheme: scheme, Host: name}, Bot: facts.Client.Bot, Site: fetcher{v}}
-	if number := hostname.Port(scheme, port); v.site.server.listensOn(number) {
+	if number := hostname.Port(scheme, port); v.site.server.listeners.has(number) {
 		visitor.Host += ":" + port
 	} else if number != 0 {
 		visitor.OtherPort = port

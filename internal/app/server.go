@@ -19,28 +19,42 @@ type server struct {
 	*caddyhttp.Server
 	// addresses tells this server from others, across reloads.
 	addresses       string
-	listeners       []caddy.NetworkAddress
+	listeners       listeners
 	matchesIdentity bool
 	tapped          sync.Once
 }
 
 func (a *App) server(caddyServer *caddyhttp.Server) *server {
-	if s := a.servers[caddyServer]; s != nil {
-		return s
+	if a.servers[caddyServer] == nil {
+		a.servers[caddyServer] = &server{Server: caddyServer, addresses: strings.Join(caddyServer.Listen, " "), listeners: listenersOf(caddyServer)}
 	}
-	s := &server{Server: caddyServer, addresses: strings.Join(caddyServer.Listen, " ")}
-	for _, address := range caddyServer.Listen {
-		// Caddy reports an address that it cannot read.
-		if listener, err := caddy.ParseNetworkAddress(caddy.NewReplacer().ReplaceKnown(address, "")); err == nil {
-			s.listeners = append(s.listeners, listener)
-		}
-	}
-	a.servers[caddyServer] = s
-	return s
+	return a.servers[caddyServer]
 }
 
-func (s *server) listensOn(port uint) bool {
-	return port != 0 && slices.ContainsFunc(s.listeners, func(l caddy.NetworkAddress) bool { return l.StartPort <= port && port <= l.EndPort })
+type listeners []caddy.NetworkAddress
+
+func listenersOf(s *caddyhttp.Server) (all listeners) {
+	for _, address := range s.Listen {
+		// Caddy reports an address that it cannot read.
+		if listener, err := caddy.ParseNetworkAddress(caddy.NewReplacer().ReplaceKnown(address, "")); err == nil {
+			all = append(all, listener)
+		}
+	}
+	return all
+}
+
+// allListeners includes those of the servers that do not use the module.
+func (a *App) allListeners() (all listeners) {
+	if httpApp, err := a.ctx.AppIfConfigured("http"); err == nil {
+		for _, s := range httpApp.(*caddyhttp.App).Servers {
+			all = append(all, listenersOf(s)...)
+		}
+	}
+	return all
+}
+
+func (all listeners) has(port uint) bool {
+	return port != 0 && slices.ContainsFunc(all, func(l caddy.NetworkAddress) bool { return l.StartPort <= port && port <= l.EndPort })
 }
 
 // serverInProvision returns the server that Caddy is provisioning, or nil.

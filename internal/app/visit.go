@@ -43,7 +43,7 @@ func (a *App) Facts(r request.Request) enforce.Request {
 	userAgent := r.UserAgent()
 	return enforce.Request{
 		Method: r.Method, Host: r.Host, Header: r.Header, Target: robots.ParseTarget(r.Target()),
-		UserAgent: userAgent, Client: a.Catalogue().Classify(userAgent), Address: r.Address(),
+		UserAgent: userAgent, Client: a.Catalogue().Classify(userAgent), Address: r.Address(), Included: r.IsIncluded(),
 	}
 }
 

@@ -57,6 +57,12 @@ func (r Request) IsFromTrustedProxy() bool {
 	return trusted
 }
 
+// IsIncluded reports whether a template's httpInclude has made the request. A client can copy its header
+// and its address, but not its lack of a connection.
+func (r Request) IsIncluded() bool {
+	return r.RemoteAddr == "127.0.0.1:10000" && r.Context().Value(http.LocalAddrContextKey) == nil
+}
+
 // Address returns where the request came from.
 func (r Request) Address() identity.Address {
 	peer, _, _ := net.SplitHostPort(r.RemoteAddr)

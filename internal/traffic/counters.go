@@ -13,9 +13,11 @@ import (
 type lifetime struct {
 	requests [enforce.Challenged + 1][identity.Impostor + 1]uint64
 	doubts   [browser.TLS + 1]uint64
+	labelled uint64
 }
 
-func (l *lifetime) add(h *Hit) {
+func (l *lifetime) add(h *Hit, n *tally) {
+	l.labelled += n[labelled]
 	l.requests[h.Verdict][max(h.Identity, identity.Unverified)]++
 	l.doubts[h.Doubt]++
 }
@@ -28,6 +30,8 @@ type Counter struct {
 	Identity  identity.Identity
 	// Doubt is set, with only the site, in a counter of doubts.
 	Doubt browser.Doubt
+	// Labelled is set, with no verdict or identity, in a counter of those that "action tag" has served.
+	Labelled bool
 }
 
 // Counters returns those that are not zero.
@@ -46,6 +50,9 @@ func (t *Traffic) Counters(now time.Time) map[Counter]uint64 {
 					all[Counter{Site: w.site, Bot: w.name, Purpose: w.purpose, Verdict: enforce.Verdict(verdict), Identity: identity.Identity(id)}] += n
 				}
 			}
+		}
+		if l.labelled > 0 {
+			all[Counter{Site: w.site, Bot: w.name, Purpose: w.purpose, Labelled: true}] += l.labelled
 		}
 		for doubt, n := range l.doubts {
 			if n > 0 && browser.Doubt(doubt) != browser.NoDoubt {

@@ -129,7 +129,7 @@ func (t *Traffic) Record(h *Hit) {
 	open := t.tableAt(h.Time)
 	c := t.cellOf(open, w)
 	c.add(&n)
-	c.lifetime.add(h)
+	c.lifetime.add(h, &n)
 
 	var room [256]byte
 	if h.Doubt != browser.NoDoubt {
