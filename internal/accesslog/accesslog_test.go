@@ -125,7 +125,7 @@ func TestALineThatIsNotReadSaysWhy(t *testing.T) {
 		strings.Replace(caddyLine, `"/a\"b"`, `"4f2a9c01"`, 1): "request>uri", strings.Replace(caddyLine, `"uri"`, `"url"`, 1): "request>uri", `{"ts":"20300102150405",` + caddyRequest: "time_format",
 		strings.Replace(combinedLine, " - -", " b.example -", 1): "--format", strings.TrimSuffix(combinedLine, ` "-" "GPTBot"`): "no User-Agent",
 	} {
-		if err := new(parser).parse(line, new(Entry)); err == nil || !strings.Contains(err.Error(), want) {
+		if err := new(parser).parse([]byte(line), new(Entry)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: error %v, want %q", line, err, want)
 		}
 	}
@@ -156,7 +156,7 @@ func FuzzLine(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, line string) {
 		format, _ := ParseFormat(text)
 		var e Entry
-		if line != "" && (&parser{format: format}).parse(line, &e) == nil && e.Logged.Year() > 10_001 {
+		if line != "" && (&parser{format: format}).parse([]byte(line), &e) == nil && e.Logged.Year() > 10_001 {
 			t.Errorf("got %+v", e)
 		}
 	})

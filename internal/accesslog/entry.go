@@ -2,8 +2,6 @@
 package accesslog
 
 import (
-	"errors"
-	"regexp"
 	"strings"
 	"time"
 )
@@ -21,13 +19,15 @@ type Entry struct {
 	Logged   time.Time
 	Duration time.Duration
 	Bytes    uint64
-	// Found is what the module found then, and no replay can check again.
-	Found struct{ Bot, Identity, Doubt, Pass, Rule string }
+	Found    Found
 	// Refused is set if the module kept the request from the site.
 	Refused bool
 
 	lacksUnit bool // the log has Duration as a whole number
 }
+
+// Found is what the module found at the time, and no replay can check again.
+type Found struct{ Bot, Identity, Doubt, Pass, Rule string }
 
 // Header is a header's name, in its canonical form, and its first value.
 type Header struct{ Name, Value string }
@@ -55,48 +55,4 @@ func (e *Entry) addHeader(name, value string) {
 func firstOf(addresses string) string {
 	first, _, _ := strings.Cut(addresses, ",")
 	return strings.TrimSpace(first)
-}
-
-// parser reads the lines of one log.
-type parser struct {
-	format *Format // nil to go by each line's look
-	// Neighbouring lines mostly share their time.
-	lastStamp string
-	lastTime  time.Time
-}
-
-var (
-	errFormat = errors.New("it is neither Caddy's or Traefik's JSON nor the combined format: describe it with --format, in nginx's log_format syntax")
-	// errOtherEntry is that of a line that is sound, but no request's.
-	errOtherEntry = errors.New("a log entry, but not of the access log")
-)
-
-// prefix is what journald, Docker Compose, Docker or Kubernetes write before a program's own line.
-var prefix = regexp.MustCompile(`^(?:\[pod/\S+\] )?(?:[\w.-]+ +\| )?(?:` +
-	`(\w{3} [ \d]\d \d\d:\d\d:\d\d|\d{4}-\d\d-\d\dT\S+)(?: \S+ [^\s:\[]+(?:\[\d+\])?:| std(?:out|err) F)? )?`)
-
-// parse leaves the entry's headers where they are, and adds to them.
-func (p *parser) parse(line string, e *Entry) error {
-	if strings.IndexByte(line, '\r') >= 0 {
-		return errors.New("its lines end in CR alone: convert them to LF")
-	}
-	if p.format != nil {
-		if p.format.read(p, line, e) == nil {
-			return nil
-		}
-		*e = Entry{Headers: e.Headers[:0]}
-		return p.format.read(p, line[len(prefix.FindString(line)):], e)
-	}
-	if at := strings.Index(line, `{"`); line[0] == '{' || at > 0 && (line[at-1] == ' ' || line[at-1] == '\t') && strings.HasSuffix(line, "}") {
-		return p.parseJSON(line[:max(at, 0)], line[max(at, 0):], e)
-	}
-	err := p.parseCombined(line, e)
-	if err == nil {
-		return nil
-	}
-	*e = Entry{Headers: e.Headers[:0]}
-	if n := len(prefix.FindString(line)); n > 0 {
-		err = p.parseCombined(line[n:], e)
-	}
-	return err
 }

@@ -1,16 +1,18 @@
 package accesslog
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"strings"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/valyala/fastjson"
 )
 
 // jsonLine is what a line has beside its entry.
 type jsonLine struct {
+	*parser
 	logger, stamp string
 	// unnamed is the first value that may be the time under a key of the operator's choice.
 	unnamed string
@@ -21,22 +23,20 @@ type jsonLine struct {
 }
 
 // parseJSON reads a line of Caddy's or Traefik's. before is a prefix, or the columns of Caddy's console format.
-func (p *parser) parseJSON(before, line string, e *Entry) (err error) {
-	if !strings.HasSuffix(line, "}") {
-		return errors.New("its JSON is cut short")
+func (p *parser) parseJSON(before string, line []byte, e *Entry) error {
+	all, err := p.json.ParseBytes(line)
+	if err != nil {
+		return errors.New("its JSON is cut short, or damaged")
 	}
-	var l jsonLine
-	gjson.Parse(line).ForEach(func(key, value gjson.Result) bool {
-		l.read(key.Str, &value, e)
-		return true
-	})
+	l := jsonLine{parser: p}
+	all.GetObject().Visit(func(key []byte, value *fastjson.Value) { l.read(key, value, e) })
 	if wrapped := strings.TrimSpace(l.wrapped); wrapped != "" && e.Method == "" {
 		*e = Entry{Headers: e.Headers[:0]}
-		return p.parse(wrapped, e)
+		return p.parse([]byte(wrapped), e)
 	}
 	// Other loggers, that of errors among them, describe requests too.
 	if logger := l.logger + before; e.Method == "" || !l.hasSize && !strings.Contains(logger, "http.log.access") || strings.Contains(logger, "http.log.error") {
-		if e.Method == "" && l.logger == "" && !gjson.Get(line, "msg").Exists() && before == "" {
+		if e.Method == "" && l.logger == "" && !all.Exists("msg") && before == "" {
 			return errors.New("it is JSON, but not Caddy's or Traefik's: describe it with --format, in nginx's log_format syntax")
 		}
 		return errOtherEntry
@@ -74,104 +74,89 @@ func stampIn(before string) string {
 	return found[1]
 }
 
-func (l *jsonLine) read(key string, value *gjson.Result, e *Entry) {
-	switch key {
+// text returns a string's content, or a number as it is written.
+func (p *parser) text(value *fastjson.Value) string {
+	if value.Type() == fastjson.TypeNumber {
+		var room [32]byte
+		return p.keep(value.MarshalTo(room[:0]))
+	}
+	return p.keep(value.GetStringBytes())
+}
+
+func (l *jsonLine) read(key []byte, value *fastjson.Value, e *Entry) {
+	switch string(key) {
 	case "level", "msg", "bytes_read", "user_id", "status", "resp_headers":
 	case "ts":
-		l.stamp = textOf(value)
+		l.stamp = l.text(value)
 	case "logger":
-		l.logger = value.Str
+		l.logger = l.text(value)
 	case "request":
-		value.ForEach(func(key, value gjson.Result) bool {
-			readRequest(key.Str, &value, e)
-			return true
-		})
+		value.GetObject().Visit(func(key []byte, value *fastjson.Value) { l.readRequest(key, value, e) })
 	case "duration":
-		e.Duration, e.lacksUnit = readDuration(textOf(value))
+		e.Duration, e.lacksUnit = readDuration(l.text(value))
 	case "size", "DownstreamContentSize":
-		e.Bytes, l.hasSize = uint64(max(value.Num, 0)), true
+		e.Bytes, l.hasSize = value.GetUint64(), true
 	case "robots":
-		value.ForEach(func(key, value gjson.Result) bool {
-			readFound(key.Str, value.Str, e)
-			return true
-		})
+		found := func(key string) string { return l.keep(value.GetStringBytes(key)) }
+		e.Found = Found{Bot: found("bot"), Identity: found("identity"), Doubt: found("doubt"), Pass: found("pass"), Rule: found("rule")}
 	case "robots_action":
 		e.Refused = true
 	case "log", "MESSAGE":
-		l.wrapped = value.Str
+		l.wrapped = l.text(value)
 	default:
 		l.readTraefik(key, value, e)
 	}
 }
 
-func textOf(value *gjson.Result) string {
-	if value.Type == gjson.String {
-		return value.Str
-	}
-	return value.Raw
-}
-
-func readRequest(key string, value *gjson.Result, e *Entry) {
-	switch key {
+func (p *parser) readRequest(key []byte, value *fastjson.Value, e *Entry) {
+	switch string(key) {
 	case "remote_ip":
-		e.Peer = value.Str
+		e.Peer = p.text(value)
 	case "client_ip":
-		e.Client = value.Str
+		e.Client = p.text(value)
 	case "method":
-		e.Method = value.Str
+		e.Method = p.text(value)
 	case "host":
-		e.Host = value.Str
+		e.Host = p.text(value)
 	case "uri":
-		e.Target = value.Str
+		e.Target = p.text(value)
 	case "tls":
 		e.Secure = true
 	case "headers":
 		e.HasHeaders = true
-		value.ForEach(func(name, lines gjson.Result) bool {
-			if isRead(name.Str) && len(lines.Raw) > 2 {
-				e.addHeader(name.Str, gjson.Parse(strings.TrimPrefix(lines.Raw, "[")).Str)
+		value.GetObject().Visit(func(name []byte, value *fastjson.Value) {
+			// A filter may have put a string in place of the list.
+			if lines := value.GetArray(); len(lines) > 0 {
+				value = lines[0]
 			}
-			return true
+			if isRead(string(name)) {
+				e.addHeader(p.keep(name), p.text(value))
+			}
 		})
 	}
 }
 
-func readFound(key, value string, e *Entry) {
-	switch key {
-	case "bot":
-		e.Found.Bot = value
-	case "identity":
-		e.Found.Identity = value
-	case "doubt":
-		e.Found.Doubt = value
-	case "pass":
-		e.Found.Pass = value
-	case "rule":
-		e.Found.Rule = value
-	}
-}
-
-func (l *jsonLine) readTraefik(key string, value *gjson.Result, e *Entry) {
-	switch key {
+func (l *jsonLine) readTraefik(key []byte, value *fastjson.Value, e *Entry) {
+	switch string(key) {
 	case "ClientHost":
-		e.Client = firstOf(value.Str)
+		e.Client = firstOf(l.text(value))
 	case "RequestMethod":
-		e.Method, l.hasSize = value.Str, true
+		e.Method, l.hasSize = l.text(value), true
 	case "RequestHost":
-		e.Host = value.Str
+		e.Host = l.text(value)
 	case "RequestPath":
-		e.Target = value.Str
+		e.Target = l.text(value)
 	case "RequestScheme":
-		e.Secure = value.Str == "https"
+		e.Secure = l.text(value) == "https"
 	case "Duration":
-		e.Duration = time.Duration(value.Num)
+		e.Duration = time.Duration(value.GetInt64())
 	case "StartUTC":
-		l.stamp, l.isStart = value.Str, true
+		l.stamp, l.isStart = l.text(value), true
 	default:
-		if name, ok := strings.CutPrefix(key, "request_"); ok && isRead(name) {
-			e.addHeader(name, value.Str)
-		} else if l.stamp == "" && l.unnamed == "" && looksLikeTime(textOf(value)) {
-			l.unnamed = textOf(value)
+		if name, ok := bytes.CutPrefix(key, []byte("request_")); ok && isRead(string(name)) {
+			e.addHeader(l.keep(name), l.text(value))
+		} else if l.stamp == "" && l.unnamed == "" && looksLikeTime(l.text(value)) {
+			l.unnamed = l.text(value)
 		}
 	}
 }

@@ -8,7 +8,6 @@ import (
 	"iter"
 	"runtime"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/klauspost/compress/gzip"
@@ -37,7 +36,7 @@ func (l *Line) IsOtherEntry() bool { return errors.Is(l.Err, errOtherEntry) }
 
 // chunk is some whole lines on their way through a worker.
 type chunk struct {
-	text   string
+	text   []byte
 	first  int // the number of its first line
 	err    error
 	lines  []Line
@@ -75,7 +74,7 @@ func Read(log io.Reader, format *Format) iter.Seq2[[]Line, error] {
 			if !yield(c.lines, c.err) {
 				return
 			}
-			spare.Put(new(c.lines))
+			spare.Put(c)
 		}
 	}
 }
@@ -109,13 +108,14 @@ func split(in io.Reader) iter.Seq[*chunk] {
 				buffer = buffer[:len(buffer)+more]
 			}
 			end := bytes.LastIndexByte(buffer, '\n') + 1
-			c := &chunk{first: first, parsed: make(chan struct{})}
+			c := spare.Get().(*chunk)
+			*c = chunk{text: c.text[:0], first: first, lines: c.lines[:0], parsed: make(chan struct{})}
 			if errors.Is(err, io.EOF) {
 				end = len(buffer)
 			} else {
 				c.err = err
 			}
-			c.text, first = string(buffer[:end]), first+bytes.Count(buffer[:end], []byte{'\n'})
+			c.text, first = append(c.text, buffer[:end]...), first+bytes.Count(buffer[:end], []byte{'\n'})
 			buffer = buffer[:min(copy(buffer, buffer[end:]), LongestLine+1)]
 			if !yield(c) {
 				return
@@ -124,17 +124,16 @@ func split(in io.Reader) iter.Seq[*chunk] {
 	}
 }
 
-// spare holds batches that have been used, with the room for their headers.
-var spare = sync.Pool{New: func() any { return new([]Line) }}
+// spare holds chunks that have been used, with the room for their text, lines and headers.
+var spare = sync.Pool{New: func() any { return new(chunk) }}
 
 func (c *chunk) parse(format *Format) {
 	defer close(c.parsed)
 	p, number := parser{format: format}, c.first-1
-	c.lines = (*spare.Get().(*[]Line))[:0]
-	for raw := range strings.Lines(c.text) {
+	for raw := range bytes.Lines(c.text) {
 		number++
-		line := strings.TrimSpace(raw)
-		if line == "" {
+		line := bytes.TrimSpace(raw)
+		if len(line) == 0 {
 			continue
 		}
 		c.lines = slices.Grow(c.lines, 1)[:len(c.lines)+1]
