@@ -257,7 +257,7 @@ func TestWhoCannotPressTheButtonNeedsNone(t *testing.T) {
 		request{ua: chrome, path: "/costly", send: headers{"Accept": "application/atom+xml, */*"}},
 		request{ua: chrome, path: "/costly", send: headers{"Accept": "application/json, */*"}, status: 403},
 		request{ua: chrome, path: "/costly", send: headers{"Accept": "text/html, application/atom+xml"}, status: 403},
-		request{ua: unknown, path: "/maze/", send: banned("Accept", "*/*"), status: 403},
+		request{ua: chrome, method: "POST", path: "/maze/", send: banned("Origin", "http://a.example"), status: 403},
 		request{ua: chrome, method: "POST", path: "/save", send: banned("Origin", "http://a.example")},
 		request{ua: chrome, method: "POST", path: "/save", send: banned("Origin", "http://b.example"), status: 403},
 		request{ua: "edbrowse/3.8.9", path: "/", send: banned("Accept", "*/*"), status: 403, has: []string{"<form"}},

@@ -24,7 +24,8 @@ func (p *Policy) trap(r *Request, state *State, exempt bool, d *Decision) bool {
 	index := p.findTrap(r, d)
 	// A person may share a banned address. The button lets them in, and an open page
 	// keeps its parts and its forms, since the button could not send on what they have typed.
-	isLetIn := IsBrowser(r.Client) && (r.Pass == ButtonPass || r.Browser.Load == browser.Part || !r.Reads() && browser.IsFromOwnPage(r.Header, r.Host))
+	isOwnForm := !r.Reads() && !d.inTrap && browser.IsFromOwnPage(r.Header, r.Host)
+	isLetIn := IsBrowser(r.Client) && (r.Pass == ButtonPass || r.Browser.Load == browser.Part || isOwnForm)
 	bannable := state != nil && !exempt && !isLetIn && !isSparedBans(r)
 	for i := 0; bannable && i < len(p.config.Traps); i++ {
 		if key := p.banKey(r, i); r.Time.Before(state.Bans.Until(key)) {
