@@ -42,7 +42,7 @@ func isServicePath(t robots.Target) bool {
 	clean := strings.ToLower(strings.TrimSuffix(t.Path(), "/"))
 	folder, file := path.Split(clean)
 	extension := path.Ext(file)
-	_, query, _ := strings.Cut(t.String(), "?")
+	query, _ := t.Query()
 	switch {
 	case strings.HasPrefix(clean, "/.well-known/"), slices.Contains(serviceExtensions, extension), file == "index.xml", strings.HasSuffix(file, ".rss.xml"), strings.HasSuffix(file, ".atom.xml"):
 		return true

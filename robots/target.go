@@ -94,6 +94,12 @@ func (t Target) quirks() quirks {
 // Path returns the cleaned path, without the query.
 func (t Target) Path() string { return t.clean()[:t.pathEnd] }
 
+// Query returns what follows the "?" as it was sent, and whether there is one.
+func (t Target) Query() (query string, ok bool) {
+	_, query, ok = strings.Cut(t.sent, "?")
+	return query, ok
+}
+
 // String returns the target as it was sent, in printable ASCII.
 func (t Target) String() string { return t.sent }
 

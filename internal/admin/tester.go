@@ -72,12 +72,13 @@ func postTest(c adminCall) (any, error) {
 	if err := json.NewDecoder(c.Body).Decode(&q); err != nil {
 		return nil, fmt.Errorf("reading the request: %w", err)
 	}
+	addresses := c.app.Addresses()
 	host, target := splitURL(q.URL)
 	// In "//example.com/a" the first segment is a host, if a site has that name.
-	if name, path := splitURL(strings.TrimPrefix(target, "//")); host == "" && c.app.Addresses().Names(name) {
+	if name, path := splitURL(strings.TrimPrefix(target, "//")); host == "" && addresses.Names(name) {
 		host, target = name, path
 	}
-	address, err := c.app.Addresses().Find(cmp.Or(host, q.Site))
+	address, err := addresses.Find(cmp.Or(host, q.Site))
 	if err != nil {
 		return nil, err
 	}

@@ -15,8 +15,9 @@ func (a *Answer) Unalias(t robots.Target) robots.Target {
 		switch {
 		case alias.String() == t.String():
 			return robots.ParseTarget(enforce.RobotsPath)
-		case alias.Path() == t.Path() && isNamedRobots(t) && isSignedAnew(queryOf(alias), queryOf(t)):
-			return robots.ParseTarget(enforce.RobotsPath + "?" + queryOf(t))
+		case alias.Path() == t.Path() && isNamedRobots(t) && isSignedAnew(alias, t):
+			query, _ := t.Query()
+			return robots.ParseTarget(enforce.RobotsPath + "?" + query)
 		}
 	}
 	return t
@@ -24,14 +25,11 @@ func (a *Answer) Unalias(t robots.Target) robots.Target {
 
 func isNamedRobots(t robots.Target) bool { return "/"+path.Base(t.Path()) == enforce.RobotsPath }
 
-func queryOf(t robots.Target) string {
-	_, query, _ := strings.Cut(t.String(), "?")
-	return query
-}
-
-// isSignedAnew reports whether two queries differ only in signatures and times, and not in a word such as that of action=raw.
-func isSignedAnew(known, query string) bool {
+// isSignedAnew reports whether two targets' queries differ only in signatures and times, and not in a word such as that of action=raw.
+func isSignedAnew(alias, t robots.Target) bool {
 	const longestWord = 15
+	known, _ := alias.Query()
+	query, _ := t.Query()
 	return slices.EqualFunc(strings.Split(known, "&"), strings.Split(query, "&"), func(old, pair string) bool {
 		name, value, _ := strings.Cut(old, "=")
 		return pair == old || strings.HasPrefix(pair, name+"=") && (len(value) > longestWord || strings.ContainsAny(value, "0123456789"))

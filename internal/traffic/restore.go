@@ -58,10 +58,12 @@ func (k *Keeper) restoreBucket(s span, data []byte) (held *bucket, err error) {
 	t := k.traffic
 	t.settling.Lock()
 	defer t.settling.Unlock()
-	b := stored
-	if own := t.buckets[s]; own != nil {
-		b = own.joined(s, stored)
+	own := t.buckets[s]
+	if own == nil {
+		t.buckets[s] = stored
+		return stored, nil
 	}
+	b := own.joined(s, stored)
 	t.buckets[s] = b
 	if b.compare(stored) > 0 {
 		return nil, nil

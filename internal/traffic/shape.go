@@ -76,7 +76,7 @@ func isScript(extension string) bool {
 
 // appendQueryNames leaves out a parameter that may be all value: one without "=", or with only the padding of base64.
 func appendQueryNames(out []byte, t robots.Target, separator string) []byte {
-	_, query, hasQuery := strings.Cut(t.String(), "?")
+	query, hasQuery := t.Query()
 	if !hasQuery {
 		return out
 	}
